@@ -1,0 +1,38 @@
+#pragma once
+
+#include <metakern/detail/memory.hpp>
+
+namespace metakern {
+
+/// A standard allocator of page-locked host memory, which a GPU reads and writes at the full speed of its
+/// bus.
+template <class T>
+class pinned_allocator {
+public:
+    using value_type = T;
+
+    pinned_allocator() : queue_(default_queue()) {}
+    pinned_allocator(const metakern::queue& on) : queue_(on) {}
+    pinned_allocator(const pinned_allocator&) = default;
+    template <class U>
+    pinned_allocator(const pinned_allocator<U>& other) : queue_(other.queue()) {}
+    pinned_allocator& operator=(const pinned_allocator&) = default;
+    ~pinned_allocator() = default;
+
+    T* allocate(std::size_t count) {
+        return static_cast<T*>(detail::allocate_pinned(queue_, count, sizeof(T)));
+    }
+    void deallocate(T* memory, std::size_t /*count*/) noexcept { detail::free_pinned(memory); }
+    [[nodiscard]] const metakern::queue& queue() const { return queue_; }
+
+    friend bool operator==(const pinned_allocator&, const pinned_allocator&) = default;
+
+private:
+    metakern::queue queue_;
+};
+
+/// A host vector in page-locked memory.
+template <class T>
+using pinned_vector = std::vector<T, pinned_allocator<T>>;
+
+} // namespace metakern

@@ -1,0 +1,156 @@
+#pragma once
+
+// The toolkit in which the library's map, reduce, scan and sort are written. A skeleton records its user's
+// fragments and its own arguments on every call; that tape is the key. Only on a miss does it record its
+// kernel, replaying the fragments inside. See docs/architecture.md.
+
+#include <metakern/algorithm/transform.hpp>
+#include <metakern/detail/parameters.hpp>
+#include <metakern/grid.hpp>
+
+namespace metakern {
+namespace detail {
+struct call_state;
+}
+
+namespace skeleton {
+
+using detail::overlap;
+using detail::shape;
+
+/// A device value whose type is known at run time.
+using any = val<dynamic>;
+/// A value taken apart into its scalar fields; in widened code, each is a vector, or a scalar that all lanes
+/// share.
+using leaves = std::vector<any>;
+
+leaves leaves_of(const any& value);
+/// The inverse of leaves_of(). It converts each leaf to its field's type.
+any assemble(type whole, std::span<const any> parts);
+/// The given lanes of a vector, as a vector or a scalar. A scalar stays as it is.
+any pick_lanes(const any& vector, std::span<const unsigned> lanes);
+/// Scalars or vectors side by side, as one vector.
+any join_lanes(std::span<const any> parts);
+
+/// How kernels are shaped for a device. METAKERN_SCHEDULE overrides the kind.
+struct schedule {
+    bool gpu;                 ///< coalesced accesses by large groups; else contiguous chunks by groups of one
+    std::size_t group_size;   ///< a power of two
+    std::size_t units;        ///< compute units
+    std::size_t resident;     ///< work-items that keep the device busy
+    std::size_t packet_bytes; ///< of one widened access
+    std::size_t stream_bytes; ///< traffic beyond which stores should bypass the cache; 0 for never
+    std::size_t local_bytes;
+    bool doubles;
+    bool warps;        ///< the functions of `warp` work, and a group that has started makes progress
+    bool device_fence; ///< device_fence() works
+};
+
+/// Orders this work-item's global accesses for the whole device. It needs schedule::device_fence.
+void device_fence();
+
+/// Calls among the 32 work-items of a warp, all of which must take part. They need schedule::warps.
+namespace warp {
+inline constexpr unsigned size = 32;
+/// `x` of the given lane; of the lane `delta` below; of the lane `delta` above.
+any shuffle(const any& x, const val<std::uint32_t>& lane);
+any shuffle_up(const any& x, const val<std::uint32_t>& delta);
+any shuffle_down(const any& x, const val<std::uint32_t>& delta);
+/// A bit for each lane in which `vote` holds.
+val<std::uint32_t> ballot(const val<bool>& vote);
+/// Waits for the warp, and orders its accesses to memory.
+void synchronize();
+} // namespace warp
+
+/// Recorded code that a kernel replays.
+struct fragment {
+    std::uint32_t node = 0;
+    type result;
+};
+
+/// What call::prepare() finds.
+struct traits {
+    shape extent;    ///< to iterate over
+    bool transposed; ///< rows and columns are exchanged, since that suits memory better
+    bool dense;      ///< the rows follow one another in every operand
+    bool widenable;
+    bool has_gathers; ///< an access is neither consecutive along a row nor the same along it
+    bool has_maths;
+    bool has_divergent_loops;
+    bool plain_stores; ///< stores may be put off until after other positions' loads
+    bool updates_in_place;
+    unsigned cost;      ///< roughly, instructions at each position
+    std::size_t widest; ///< bytes of the largest element accessed
+    std::size_t narrowest;
+    std::size_t bytes; ///< moved at each position
+};
+
+/// Where packets begin: the one at (row, col) is aligned if `col + first + row * per_row` is a multiple of
+/// its lanes.
+struct phase {
+    std::size_t first = 0, per_row = 0;
+};
+
+/// One call of an algorithm. While it lives, this thread's device values record onto it.
+class call {
+public:
+    call();
+    call(const call&) = delete;
+    call& operator=(const call&) = delete;
+    ~call();
+
+    /// Records code that runs at each position. It may return a handle of no trace.
+    fragment record(detail::function_ref<detail::handle(const position& row, const position& col)> body);
+    /// Records a function of up to four values.
+    fragment record(std::initializer_list<type> inputs, detail::traced_body body);
+
+    /// Call once, after the last fragment. Picks the queue, brings host operands to the device and resolves
+    /// overlap.
+    const traits& prepare(shape extent, overlap handling, bool may_transpose);
+    /// Makes the extent one long row, if it is dense.
+    void join_rows();
+    [[nodiscard]] const queue& on() const;
+    [[nodiscard]] const schedule& plan() const;
+
+    /// Shifts packets to suit the first store, and marks the accesses that are then aligned.
+    phase align_to_store(unsigned lanes, bool streaming);
+    /// Whether every consecutive access is aligned at columns that are multiples of `lanes`. If so, marks
+    /// them.
+    bool align_to_rows(unsigned lanes);
+
+    /// Device memory as an argument.
+    span<dynamic> bind(std::string_view name, const detail::region& memory, type element);
+    /// Memory for this call's kernels, with undefined contents.
+    span<dynamic> scratch(std::string_view name, type element, std::size_t count);
+    /// A counter that is 0, and that the kernel must leave at 0.
+    span<std::uint32_t> counter();
+    /// A few elements that read_mailbox() brings to the host with the least delay.
+    span<dynamic> mailbox(type element, std::size_t count);
+    void read_mailbox(void* host, std::size_t bytes);
+
+    /// Launches `groups` groups of `group_size`. `body` records the kernel, with host numbers as literals,
+    /// unless it is cached; `variant` must hold every value that it bakes in and the device does not fix.
+    void launch(std::string_view name, std::initializer_list<std::uint64_t> variant, std::size_t groups,
+                std::size_t group_size, detail::function_ref<void()> body);
+    /// Brings results back to host operands. Call it after the last launch.
+    void finish();
+
+    // Inside `body`:
+
+    /// The fragment at columns [col, col + lanes) of a row.
+    leaves evaluate(const fragment& f, const position& row, const position& col, unsigned lanes = 1);
+    /// The fragment of these inputs, each of `lanes` lanes.
+    leaves apply(const fragment& f, std::initializer_list<std::span<const any>> inputs, unsigned lanes = 1);
+    /// Records `body` with the fragments' stores last. It needs traits::plain_stores to have any effect.
+    void with_stores_last(detail::function_ref<void()> body);
+
+private:
+    detail::call_state* state_;
+};
+
+constexpr std::size_t divide_up(std::size_t n, std::size_t d) {
+    return (n + d - 1) / d;
+}
+
+} // namespace skeleton
+} // namespace metakern

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <metakern/types.hpp>
+
+namespace metakern {
+
+/// OpenCL's vector of 8 or 16 lanes, with the device's size and alignment. Shorter ones name their lanes.
+template <number T, unsigned N>
+struct alignas(sizeof(T) * N) vec {
+    static_assert(N == 8 || N == 16, "metakern: a vec has 2, 3, 4, 8 or 16 lanes");
+    T lanes[N]; // NOLINT(modernize-avoid-c-arrays): keeps vec a flat aggregate
+    constexpr T& operator[](unsigned i) { return lanes[i]; }
+    constexpr T operator[](unsigned i) const { return lanes[i]; }
+};
+
+template <number T>
+struct alignas(sizeof(T) * 2) vec<T, 2> {
+    T x, y;
+    constexpr T& operator[](unsigned i) { return i == 0 ? x : y; }
+    constexpr T operator[](unsigned i) const { return i == 0 ? x : y; }
+};
+
+template <number T>
+struct alignas(sizeof(T) * 4) vec<T, 3> {
+    T x, y, z;
+    constexpr T& operator[](unsigned i) { return i == 0 ? x : i == 1 ? y : z; }
+    constexpr T operator[](unsigned i) const { return i == 0 ? x : i == 1 ? y : z; }
+};
+
+template <number T>
+struct alignas(sizeof(T) * 4) vec<T, 4> {
+    T x, y, z, w;
+    constexpr T& operator[](unsigned i) { return i == 0 ? x : i == 1 ? y : i == 2 ? z : w; }
+    constexpr T operator[](unsigned i) const { return i == 0 ? x : i == 1 ? y : i == 2 ? z : w; }
+};
+
+#define METAKERN_VECTOR_NAMES(name, lane)                                                                    \
+    using name##2 = vec<lane, 2>;                                                                            \
+    using name##3 = vec<lane, 3>;                                                                            \
+    using name##4 = vec<lane, 4>;                                                                            \
+    using name##8 = vec<lane, 8>;                                                                            \
+    using name##16 = vec<lane, 16>;
+METAKERN_VECTOR_NAMES(char, std::int8_t)
+METAKERN_VECTOR_NAMES(uchar, std::uint8_t)
+METAKERN_VECTOR_NAMES(short, std::int16_t)
+METAKERN_VECTOR_NAMES(ushort, std::uint16_t)
+METAKERN_VECTOR_NAMES(int, std::int32_t)
+METAKERN_VECTOR_NAMES(uint, std::uint32_t)
+METAKERN_VECTOR_NAMES(long, std::int64_t)
+METAKERN_VECTOR_NAMES(ulong, std::uint64_t)
+METAKERN_VECTOR_NAMES(float, float)
+METAKERN_VECTOR_NAMES(double, double)
+#undef METAKERN_VECTOR_NAMES
+
+} // namespace metakern

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <metakern/iterator.hpp>
+
+namespace metakern {
+
+namespace detail {
+
+template <class In, class Out>
+void copy_range(const In& in, Out& out);
+template <class In, class Out>
+void assign_range(const In& in, Out& out);
+template <class View>
+auto slice_of(const View& view, std::size_t first, std::size_t count);
+
+} // namespace detail
+
+/// The base of every range; derive from it to add a view. `Derived` provides
+///
+///     std::size_t size() const;
+///     val<T> load(const position& i) const;
+///     void store(const position& i, const val<T>& x) const;   // if it is writable
+///
+/// With Rank 2 it provides `rows()`, `cols()`, `load(row, col)` and `store(row, col, x)` in their place. A
+/// view must be cheap to copy. Host numbers in `load` and `store` become kernel arguments.
+template <class Derived, class T, unsigned Rank = 1, unsigned Channels = 0>
+class view_base : public detail::range_tag {
+    static_assert(storable<T>, "metakern: adapt this type with METAKERN_STRUCT before using it on a device");
+
+public:
+    using value_type = T;
+    static constexpr unsigned rank = Rank;
+    static constexpr unsigned channels = Channels;
+
+    view_base() = default;
+    view_base(const view_base&) = default;
+    view_base& operator=(const view_base&) = delete;
+    ~view_base() = default;
+
+    /// The number of scalars in a matrix.
+    [[nodiscard]] std::size_t size() const requires(Rank == 2) {
+        detail::check_definite(detail::shape_of(self()));
+        return detail::shape_of(self()).size();
+    }
+    [[nodiscard]] bool empty() const { return self().size() == 0; }
+
+    auto begin() { return iterator(detail::view_of(self()), 0); }
+    [[nodiscard]] auto begin() const { return iterator(detail::view_of(self()), 0); }
+    auto end() { return iterator(detail::view_of(self()), self().size()); }
+    [[nodiscard]] auto end() const { return iterator(detail::view_of(self()), self().size()); }
+
+    /// Elements [first, first + count), without a copy.
+    auto slice(std::size_t first, std::size_t count) {
+        return detail::slice_of(detail::view_of(self()), first, count);
+    }
+    [[nodiscard]] auto slice(std::size_t first, std::size_t count) const {
+        return detail::slice_of(detail::view_of(self()), first, count);
+    }
+
+    /// Element `i`, brought to the host. Throws if it is out of range.
+    [[nodiscard]] T at(std::size_t i) const {
+        detail::check_index(i, self().size());
+        T value{};
+        std::span<T> target(&value, 1);
+        detail::copy_range(slice(i, 1), target);
+        return value;
+    }
+
+    /// The elements, brought to the host. A matrix gives packed rows.
+    [[nodiscard]] std::vector<T> to_host() const {
+        if constexpr (std::is_same_v<T, bool>) {
+            std::vector<std::uint8_t> bytes(self().size());
+            std::span<bool> target(reinterpret_cast<bool*>(bytes.data()), bytes.size());
+            detail::copy_range(self(), target);
+            return {bytes.begin(), bytes.end()};
+        } else {
+            std::vector<T> values(self().size());
+            detail::copy_range(self(), values);
+            return values;
+        }
+    }
+
+    template <std::integral I>
+    auto operator[](I i) {
+        return element(detail::view_of(self()), std::size_t(i));
+    }
+    template <std::integral I>
+    auto operator[](I i) const {
+        return element(detail::view_of(self()), std::size_t(i));
+    }
+    /// Element `i`, inside a kernel, a stream or an algorithm's lambda.
+    auto operator[](const detail::located_index& i) { return detail::subscript(detail::view_of(self()), i); }
+    auto operator[](const detail::located_index& i) const {
+        return detail::subscript(detail::view_of(self()), i);
+    }
+
+    /// Copies the elements of a range of the same shape.
+    template <range R>
+    Derived& operator=(const R& source) { // NOLINT(misc-unconventional-assign-operator)
+        detail::assign_range(source, self());
+        return self();
+    }
+
+#define METAKERN_IN_PLACE(symbol)                                                                            \
+    template <operand X>                                                                                     \
+    Derived& operator symbol##=(const X& x) {                                                                \
+        detail::assign_range(self() symbol x, self());                                                       \
+        return self();                                                                                       \
+    }
+    METAKERN_IN_PLACE(+)
+    METAKERN_IN_PLACE(-) METAKERN_IN_PLACE(*) METAKERN_IN_PLACE(/) METAKERN_IN_PLACE(%) METAKERN_IN_PLACE(&)
+        METAKERN_IN_PLACE(|) METAKERN_IN_PLACE(^) METAKERN_IN_PLACE(<<) METAKERN_IN_PLACE(>>)
+#undef METAKERN_IN_PLACE
+
+            private : Derived& self() {
+        return static_cast<Derived&>(*this);
+    }
+    [[nodiscard]] const Derived& self() const {
+        return static_cast<const Derived&>(*this);
+    }
+};
+
+/// In a view's class, with its name: makes assignment, also from a view of the same type, copy elements.
+#define METAKERN_ASSIGNS_ELEMENTS(View)                                                                      \
+    View(const View&) = default;                                                                             \
+    View(View&&) noexcept = default;                                                                         \
+    ~View() = default;                                                                                       \
+    template <::metakern::range Source>                                                                      \
+    View& operator=(const Source& source) {                                                                  \
+        ::metakern::detail::assign_range(source, *this);                                                     \
+        return *this;                                                                                        \
+    }                                                                                                        \
+    View& operator=(const View& source) { /* NOLINT */                                                       \
+        ::metakern::detail::assign_range(source, *this);                                                     \
+        return *this;                                                                                        \
+    }
+
+} // namespace metakern

@@ -1,0 +1,24 @@
+#pragma once
+
+// Everything that one vendor's compiler needs spelled its own way. Each has a twin in portable OpenCL C 1.2.
+
+#include "ir/recorder.hpp"
+
+namespace metakern::detail {
+
+struct vendor {
+    bool nvidia = false;
+    bool pocl_cpu = false;
+};
+
+/// Consecutive elements from `array[index]` on. `flags` say whether they are aligned, or should bypass the
+/// cache.
+node_id load_packet(recorder& r, vendor target, node_id array, node_id index, type packet,
+                    std::uint8_t flags);
+void store_packet(recorder& r, vendor target, node_id array, node_id index, node_id packet,
+                  std::uint8_t flags);
+
+/// Adds to a float or double element, and returns its old value.
+node_id atomic_add_real(recorder& r, node_id target, node_id value);
+
+} // namespace metakern::detail

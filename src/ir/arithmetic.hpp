@@ -1,0 +1,21 @@
+#pragma once
+
+// Records operations with C++'s conversions made explicit. This is the one place that knows those rules.
+
+#include "ir/recorder.hpp"
+
+namespace metakern::detail {
+
+node_id convert(recorder& r, type to, node_id value);
+node_id binary(recorder& r, operation op, node_id left, node_id right);
+node_id unary(recorder& r, operation op, node_id value);
+node_id select(recorder& r, node_id condition, node_id if_true, node_id if_false);
+node_id member(recorder& r, node_id aggregate, unsigned index);
+node_id swizzle(recorder& r, node_id vector, std::span<const unsigned> lanes);
+
+/// The type of `a op b` before any comparison: the usual arithmetic conversions.
+type arithmetic_type(type a, type b);
+/// As std::common_type: equal types stay as they are.
+type common_type(type a, type b);
+
+} // namespace metakern::detail

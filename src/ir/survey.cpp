@@ -1,0 +1,191 @@
+#include "ir/survey.hpp"
+
+#include "ir/spelling.hpp"
+
+#include <metakern/control.hpp>
+
+#include <algorithm>
+
+namespace metakern::detail {
+namespace {
+
+constexpr unsigned maths_cost = 16;
+
+affine combine(const affine& a, std::int64_t times_a, const affine& b, std::int64_t times_b) {
+    const auto term = [&](std::int64_t x, std::int64_t y) {
+        return std::int64_t(std::uint64_t(x) * std::uint64_t(times_a) +
+                            std::uint64_t(y) * std::uint64_t(times_b));
+    };
+    return {term(a.base, b.base), term(a.per_row, b.per_row), term(a.per_col, b.per_col)};
+}
+
+bool is_constant(const affine& a) {
+    return a.per_row == 0 && a.per_col == 0;
+}
+
+bool is_index_type(type t) {
+    return t == kind::uint64 || t == kind::int64;
+}
+
+bool is_cheap_builtin(std::string_view name) {
+    return name == "fabs" || name == "abs" || name == "min" || name == "max" || name == "fma" ||
+           name == "isnan";
+}
+
+} // namespace
+
+std::pair<std::int64_t, std::int64_t> affine::bounds(shape extent) const {
+    std::int64_t low = base;
+    std::int64_t high = base;
+    for (const auto& [step, count] : {std::pair(per_row, extent.rows), std::pair(per_col, extent.cols)}) {
+        std::int64_t reach = 0;
+        std::int64_t& end = step < 0 ? low : high;
+        if (__builtin_mul_overflow(step, count - 1, &reach) || __builtin_add_overflow(end, reach, &end))
+            return {INT64_MIN, INT64_MAX};
+    }
+    return {low, high};
+}
+
+void survey::evaluate(const tape& code, const bindings& bound, node_id id, facts& out) const {
+    const node& n = code[id];
+    if (!n.type.is_integer() || n.type.is_vector())
+        return;
+    const auto known = [&](const affine& value) {
+        out.value = value;
+        out.is_affine = true;
+    };
+    if (n.op == opcode::literal)
+        return known({std::int64_t(n.data)});
+    if (n.op == opcode::argument)
+        return known({std::int64_t(scalar_bits(n.type, &bound.bytes[bound.slots[n.data].offset]))});
+    if (n.op == opcode::input && n.flags != 0)
+        return known({0, n.flags == flag::is_row ? 1 : 0, n.flags == flag::is_col ? 1 : 0});
+    const bool converts = n.op == opcode::cast || n.op == opcode::named;
+    if (!is_index_type(n.type) || (!converts && n.op != opcode::binary) ||
+        !facts_[code.operand(id, 0)].is_affine)
+        return;
+    const affine& a = facts_[code.operand(id, 0)].value;
+    if (converts)
+        return known(a);
+    if (!facts_[code.operand(id, 1)].is_affine)
+        return;
+    const affine& b = facts_[code.operand(id, 1)].value;
+    const auto op = operation(n.data);
+    if (op == operation::add || op == operation::subtract)
+        known(combine(a, 1, b, op == operation::add ? 1 : -1));
+    else if (op == operation::multiply && (is_constant(a) || is_constant(b)))
+        known(is_constant(b) ? combine(a, b.base, {}, 0) : combine(b, a.base, {}, 0));
+}
+
+void survey::note_access(tape& code, const bindings& bound, shape extent, node_id id) {
+    const node& array = code[code.operand(id, 0)];
+    const facts& index = facts_[code.operand(id, 1)];
+    widenable = widenable && !(index.varies && array.type.is_struct());
+    if (array.op != opcode::buffer)
+        return;
+    accesses.push_back({id, std::uint32_t(array.data), false, index.is_affine, index.value});
+    facts_[id].access = std::uint32_t(accesses.size());
+    if (index.is_affine) {
+        const auto [low, high] = index.value.bounds(extent);
+        if (low >= 0 && std::uint64_t(high) < bound.slots[array.data].count)
+            code.nodes[id].flags |= flag::in_range;
+    }
+}
+
+void survey::note_statement(const tape& code, node_id id, bool masked) {
+    const node& n = code[id];
+    facts& out = facts_[id];
+    switch (n.op) {
+        case opcode::store:
+        case opcode::atomic: {
+            const node_id root = code.target_root(code.operand(id, 0));
+            if (facts_[root].access != 0)
+                accesses[facts_[root].access - 1].writes = true;
+            if (code[root].op == opcode::load) {
+                const bool at_top = n.block == 0 || code[n.block - 1].op == opcode::section;
+                const bool plain =
+                    n.op == opcode::store && at_top && root == code.operand(id, 0) && n.data == 0;
+                plain_stores =
+                    plain_stores && plain && (code[code.operand(root, 0)].flags & flag::is_output) != 0;
+                // Lanes store at once, so they must not be able to meet at one element.
+                widenable = widenable && plain_stores;
+            }
+            break;
+        }
+        case opcode::variable: out.varies = true; break;
+        case opcode::branch: out.masked = masked || out.varies; break;
+        case opcode::otherwise: out.masked = facts_[code[id - 1].data].masked; break;
+        case opcode::counted_loop:
+            widenable = widenable && !out.varies;
+            out.masked = masked;
+            cost += maths_cost;
+            break;
+        case opcode::loop:
+            out.masked = has_divergent_loops = true;
+            cost += maths_cost;
+            break;
+        case opcode::jump:
+            widenable = widenable && jump(n.data) == jump::break_loop;
+            breaks_ = has_divergent_loops = true;
+            break;
+        case opcode::section:
+        case opcode::end:
+        case opcode::loop_test:
+        case opcode::result: break;
+        default:
+            widenable = false;
+            plain_stores = plain_stores && n.op == opcode::private_array;
+            needs_group = needs_group || n.op == opcode::barrier || is_raw(n.op);
+    }
+}
+
+void survey::run(tape& code, const bindings& bound, shape extent) {
+    accesses.clear();
+    widenable = plain_stores = true;
+    uses_position = has_divergent_loops = has_maths = needs_group = traps_in_loop_ = breaks_ = false;
+    cost = 0;
+    facts_.assign(code.size(), {});
+    for (node_id id = 0; id < code.size(); ++id) {
+        const node& n = code[id];
+        facts& out = facts_[id];
+        evaluate(code, bound, id, out);
+        widenable = widenable && !n.type.is_vector();
+        if (is_leaf(n.op)) {
+            out.varies = n.op == opcode::input;
+            continue;
+        }
+        const auto inputs = code.operands(id);
+        const std::size_t guarded = code.first_guarded_operand(id);
+        for (std::size_t k = 0; k < inputs.size(); ++k) {
+            const facts& x = facts_[inputs[k]];
+            out.varies = out.varies || x.varies;
+            out.lazy = out.lazy || (x.lazy && !is_statement(n.op));
+            uses_position = uses_position ||
+                            (x.is_affine && !is_constant(x.value) && !out.is_affine && n.op != opcode::load);
+            widenable = widenable && !(k >= guarded && x.lazy && facts_[inputs[0]].varies);
+        }
+        const bool masked = n.block != 0 && facts_[n.block - 1].masked;
+        if (is_statement(n.op)) {
+            note_statement(code, id, masked);
+            continue;
+        }
+        if (n.op == opcode::load)
+            note_access(code, bound, extent, id);
+        if (n.op == opcode::call && !code.callee(id).widenable) {
+            const auto is_struct = [&](node_id x) { return code[x].type.is_struct(); };
+            widenable = widenable && !is_struct(id) && std::none_of(inputs.begin(), inputs.end(), is_struct);
+        }
+        if (code.can_trap(id)) {
+            out.lazy = true;
+            widenable = widenable && !masked;
+            traps_in_loop_ = traps_in_loop_ || (n.block != 0 && code[n.block - 1].op != opcode::section);
+        }
+        const bool heavy =
+            n.op == opcode::call || (n.op == opcode::builtin && !is_cheap_builtin(code.text(id)));
+        has_maths = has_maths || heavy;
+        cost += heavy ? maths_cost : out.is_affine ? 0 : 1;
+    }
+    widenable = widenable && !(breaks_ && traps_in_loop_);
+}
+
+} // namespace metakern::detail

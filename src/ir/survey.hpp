@@ -1,0 +1,63 @@
+#pragma once
+
+// One pass over a call's fragments, with the values of its arguments: where they read and write, and whether
+// they can be widened. It runs on every call, so it allocates nothing once warm.
+
+#include "ir/tape.hpp"
+
+#include <metakern/detail/checks.hpp>
+
+namespace metakern::detail {
+
+/// `base + row * per_row + col * per_col`, modulo 2^64.
+struct affine {
+    std::int64_t base = 0, per_row = 0, per_col = 0;
+    friend bool operator==(const affine&, const affine&) = default;
+
+    /// The least and greatest value over a non-empty extent.
+    [[nodiscard]] std::pair<std::int64_t, std::int64_t> bounds(shape extent) const;
+};
+
+/// A load from, or store to, a bound array.
+struct access {
+    node_id load;
+    std::uint32_t slot;
+    bool writes = false;
+    bool is_affine = false;
+    affine index;
+};
+
+class survey {
+public:
+    /// Also flags the loads that are in range at every position, which need no guard.
+    void run(tape& code, const bindings& bound, shape extent);
+
+    std::vector<access> accesses;
+    bool widenable = true;
+    bool uses_position = false; ///< other than in an affine index
+    bool has_divergent_loops = false;
+    bool has_maths = false;
+    bool plain_stores = true; ///< every store is an algorithm's output, outside control flow
+    bool needs_group = false;
+    unsigned cost = 0; ///< roughly, instructions at each position
+
+private:
+    struct facts {
+        affine value;
+        bool is_affine = false;
+        bool varies = false; ///< between lanes
+        bool lazy = false;   ///< it depends on something that can trap
+        bool masked = false; ///< of a block: some lanes may be idle in it
+        std::uint32_t access = 0;
+    };
+
+    void evaluate(const tape& code, const bindings& bound, node_id id, facts& out) const;
+    void note_access(tape& code, const bindings& bound, shape extent, node_id id);
+    void note_statement(const tape& code, node_id id, bool masked);
+
+    std::vector<facts> facts_;
+    bool traps_in_loop_ = false;
+    bool breaks_ = false;
+};
+
+} // namespace metakern::detail

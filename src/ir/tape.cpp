@@ -1,0 +1,76 @@
+#include "ir/tape.hpp"
+
+namespace metakern::detail {
+
+void counted::release() const noexcept {
+    if (__atomic_sub_fetch(&owners_, 1, __ATOMIC_ACQ_REL) == 0)
+        delete this;
+}
+
+void tape::truncate(node_id first) {
+    if (first >= size())
+        return;
+    operand_ids.resize(nodes[first].first_operand);
+    chars.resize(nodes[first].first_char);
+    nodes.resize(first);
+    places.resize(first);
+}
+
+node_id tape::target_root(node_id id) const {
+    while (nodes[id].op == opcode::member || nodes[id].op == opcode::swizzle)
+        id = operand(id, 0);
+    return id;
+}
+
+bool tape::is_target(node_id id) const {
+    const opcode root = nodes[target_root(id)].op;
+    return root == opcode::load || root == opcode::read;
+}
+
+bool tape::can_trap(node_id id) const {
+    const node& n = nodes[id];
+    switch (n.op) {
+        case opcode::load: return (n.flags & flag::in_range) == 0;
+        case opcode::call: return callee(id).can_trap;
+        case opcode::in_bounds: return true;
+        case opcode::binary: {
+            if (!n.type.is_integer() ||
+                (operation(n.data) != operation::divide && operation(n.data) != operation::remainder))
+                return false;
+            node_id divisor = operand(id, 1);
+            if (nodes[divisor].op == opcode::broadcast)
+                divisor = operand(divisor, 0);
+            // Literals are sign-extended. The most negative integer over -1 traps too.
+            return nodes[divisor].op != opcode::literal || std::int64_t(nodes[divisor].data) <= 0;
+        }
+        default: return false;
+    }
+}
+
+std::size_t tape::first_guarded_operand(node_id id) const {
+    const node& n = nodes[id];
+    const bool logical = n.op == opcode::binary && operation(n.data) >= operation::logical_and;
+    const bool guards = (logical || n.op == opcode::select) && !nodes[operand(id, 0)].type.is_vector();
+    return guards ? 1 : operands(id).size();
+}
+
+address_space tape::space_of(node_id array) const {
+    const node& n = nodes[array];
+    switch (n.op) {
+        case opcode::local_buffer:
+        case opcode::group_scratch:
+        case opcode::local_array: return address_space::local;
+        case opcode::private_array: return address_space::private_;
+        case opcode::array_input:
+            if ((n.flags & flag::in_local) != 0)
+                return address_space::local;
+            return (n.flags & flag::in_private) != 0 ? address_space::private_ : address_space::global;
+        default: return address_space::global;
+    }
+}
+
+std::string to_string(place where) {
+    return where.file == nullptr ? "an unknown place" : fmt::format("{}:{}", where.file, where.line);
+}
+
+} // namespace metakern::detail

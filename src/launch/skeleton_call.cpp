@@ -1,0 +1,282 @@
+// skeleton::call: what a skeleton learns of its fragments, and how it replays them.
+
+#include "builder/vendor.hpp"
+#include "ir/replay.hpp"
+#include "launch/launcher.hpp"
+#include "launch/schedule.hpp"
+#include "runtime/settings.hpp"
+
+#include <algorithm>
+
+namespace metakern::skeleton {
+namespace {
+
+using namespace detail;
+
+bool is_consecutive(const access& a) {
+    return a.is_affine && (a.index.per_col == 1 || a.index.per_col == -1);
+}
+
+/// Whether the rows of every operand follow one another without a gap.
+bool is_dense(const survey& found, shape extent) {
+    return !found.uses_position &&
+           std::all_of(found.accesses.begin(), found.accesses.end(), [&](const access& a) {
+               return !a.is_affine || a.index.per_row == a.index.per_col * std::int64_t(extent.cols);
+           });
+}
+
+bool prefers_transposed(const survey& found, shape extent) {
+    int votes = 0;
+    for (const access& a : found.accesses) {
+        const int weight = a.writes ? 3 : 2;
+        if (a.is_affine && a.index.per_row != 0 && a.index.per_col != 0)
+            votes +=
+                (std::abs(a.index.per_row) == 1 ? weight : 0) - (std::abs(a.index.per_col) == 1 ? weight : 0);
+    }
+    return extent.rows > 1 && (votes > 0 || extent.cols == 1);
+}
+
+void transpose(call_state& call) {
+    for (node& n : call.trace.code.nodes) {
+        if (n.op == opcode::input && n.flags != 0)
+            n.flags ^= flag::is_row | flag::is_col;
+    }
+    for (access& a : call.found.accesses)
+        std::swap(a.index.per_row, a.index.per_col);
+    std::swap(call.traits.extent.rows, call.traits.extent.cols);
+    call.traits.transposed = true;
+}
+
+void measure_accesses(call_state& call) {
+    traits& t = call.traits;
+    const std::vector<binding>& slots = call.trace.bound.slots;
+    t.narrowest = SIZE_MAX;
+    for (const access& a : call.found.accesses) {
+        if (a.is_affine && a.index.per_col == 0)
+            continue;
+        const std::size_t size = slots[a.slot].element.size();
+        t.has_gathers = t.has_gathers || !is_consecutive(a);
+        t.widest = std::max(t.widest, size);
+        t.narrowest = std::min(t.narrowest, size);
+        t.bytes += size;
+        for (const access& other : call.found.accesses)
+            t.updates_in_place = t.updates_in_place || (a.writes && !other.writes &&
+                                                        slots[a.slot].buffer == slots[other.slot].buffer);
+    }
+    t.widest = std::max<std::size_t>(t.widest, 1);
+    t.narrowest = std::min(t.narrowest, t.widest);
+}
+
+phase phase_of(const call_state& call, const access& a, unsigned lanes) {
+    const binding& slot = call.trace.bound.slots[a.slot];
+    const std::size_t first = (slot.buffer ? slot.buffer->address_phase / slot.element.size() : 0) +
+                              slot.offset + std::size_t(a.index.base);
+    const std::size_t per_row = call.traits.extent.rows == 1 ? 0 : std::size_t(a.index.per_row);
+    // A packet that runs backwards is aligned where it ends.
+    return a.index.per_col == 1 ? phase{first % lanes, per_row % lanes}
+                                : phase{~first % lanes, (0 - per_row) % lanes};
+}
+
+/// Marks every consecutive access as aligned if all have this phase.
+bool align_all(call_state& call, phase wanted, unsigned lanes) {
+    for (const access& a : call.found.accesses) {
+        const phase own = is_consecutive(a) ? phase_of(call, a, lanes) : wanted;
+        if (own.first != wanted.first || own.per_row != wanted.per_row)
+            return false;
+    }
+    for (const access& a : call.found.accesses) {
+        if (is_consecutive(a))
+            call.trace.code.nodes[a.load].flags |= flag::aligned;
+    }
+    return true;
+}
+
+leaves replay(call_state& call, const fragment& f, std::span<const wide> inputs, unsigned lanes) {
+    recorder& r = call.trace;
+    const device_state& on = call.on->state().context->device;
+    const vendor target{on.is_nvidia, on.is_pocl_cpu};
+    replay_options options;
+    options.lanes = lanes;
+    options.deferred = call.deferred_stores;
+    options.load_packet = [&r, target](node_id array, node_id i, type t, std::uint8_t flags) {
+        return load_packet(r, target, array, i, t, flags);
+    };
+    options.store_packet = [&r, target](node_id array, node_id i, node_id x, std::uint8_t flags) {
+        store_packet(r, target, array, i, x, flags);
+    };
+    const place outer = r.current_place();
+    const wide result = replay_section(r, f.node, inputs, options);
+    r.at(outer);
+    std::vector<node_id> ids;
+    if (!f.result.is_none())
+        flatten(r, result, lanes, ids);
+    leaves values;
+    for (const node_id id : ids)
+        values.emplace_back(r.wrap(id));
+    return values;
+}
+
+span<dynamic> bind_storage(recorder& r, std::string_view name, const shared<storage>& memory, type element,
+                           std::size_t offset, std::size_t count) {
+    return span<dynamic>(
+        r.wrap(r.bind_array({binding::form::memory, 0, element, memory, nullptr, offset, count}, 0, name)));
+}
+
+} // namespace
+
+call::call() : state_(begin_call()) {}
+
+call::~call() {
+    end_call(state_);
+}
+
+fragment call::record(function_ref<handle(const position&, const position&)> body) {
+    constexpr std::array<recorder::spec, 2> inputs{
+        {{opcode::input, kind::uint64, 0, flag::is_row}, {opcode::input, kind::uint64, 1, flag::is_col}}};
+    const node_id section = record_section(state_->trace, inputs, [&](std::span<const handle> at) {
+        return body(position(at[0]), position(at[1]));
+    });
+    return {section, state_->trace.type_of(section)};
+}
+
+fragment call::record(std::initializer_list<type> inputs, traced_body body) {
+    std::array<recorder::spec, 4> specs{};
+    for (std::size_t k = 0; k < inputs.size(); ++k)
+        specs.at(k) = {opcode::input, std::data(inputs)[k]};
+    const node_id section = record_section(state_->trace, std::span(specs).first(inputs.size()), body);
+    return {section, state_->trace.type_of(section)};
+}
+
+const traits& call::prepare(shape extent, overlap handling, bool may_transpose) {
+    call_state& s = *state_;
+    s.choose_queue();
+    s.plan = schedule_for(s.on->state().context->device);
+    s.traits = {};
+    s.traits.extent = extent;
+    if (extent.size() == 0)
+        return s.traits;
+    s.found.run(s.trace.code, s.trace.bound, extent);
+    s.stage_host_operands(&extent);
+    if (handling == overlap::resolve)
+        s.resolve_overlap(extent);
+    if (may_transpose && !is_dense(s.found, extent) && prefers_transposed(s.found, extent))
+        transpose(s);
+    s.traits.dense = is_dense(s.found, s.traits.extent);
+    s.traits.widenable = s.found.widenable && !settings::get().check_bounds;
+    s.traits.has_maths = s.found.has_maths;
+    s.traits.has_divergent_loops = s.found.has_divergent_loops;
+    s.traits.plain_stores = s.found.plain_stores;
+    s.traits.cost = s.found.cost;
+    measure_accesses(s);
+    return s.traits;
+}
+
+void call::join_rows() {
+    traits& t = state_->traits;
+    if (t.dense)
+        t.extent = {1, t.extent.size()};
+}
+
+const queue& call::on() const {
+    return *state_->on;
+}
+
+const schedule& call::plan() const {
+    return state_->plan;
+}
+
+phase call::align_to_store(unsigned lanes, bool streaming) {
+    const std::vector<access>& all = state_->found.accesses;
+    const auto anchor =
+        std::find_if(all.begin(), all.end(), [](const access& a) { return a.writes && is_consecutive(a); });
+    if (anchor == all.end())
+        return align_to_rows(lanes), phase{};
+    const phase shift = phase_of(*state_, *anchor, lanes);
+    if (state_->plan.gpu)
+        align_all(*state_, shift, lanes);
+    state_->trace.code.nodes[anchor->load].flags |=
+        streaming ? flag::aligned | flag::streaming : flag::aligned;
+    return shift;
+}
+
+bool call::align_to_rows(unsigned lanes) {
+    return align_all(*state_, {}, lanes);
+}
+
+span<dynamic> call::bind(std::string_view name, const region& memory, type element) {
+    return bind_storage(state_->trace, name, memory.buffer, element, memory.offset, memory.count);
+}
+
+span<dynamic> call::scratch(std::string_view name, type element, std::size_t count) {
+    const std::size_t first = divide_up(divide_up(state_->scratch_used, 128) * 128, element.size());
+    if (first + count > workspace::scratch_bytes / element.size())
+        return bind(name, allocate(on(), count, element.size()), element);
+    state_->scratch_used = (first + count) * element.size();
+    return bind_storage(state_->trace, name, state_->workspace()->scratch, element, first, count);
+}
+
+span<std::uint32_t> call::counter() {
+    return span<std::uint32_t>(
+        bind_storage(state_->trace, "counter", state_->workspace()->counters, kind::uint32, 0, 1).node());
+}
+
+span<dynamic> call::mailbox(type element, std::size_t count) {
+    if (count * element.size() > workspace::mailbox_bytes)
+        raise("a result of {} bytes is over the limit of {} for the host: leave it on the device",
+              count * element.size(), workspace::mailbox_bytes);
+    return bind_storage(state_->trace, "result", state_->workspace()->mailbox, element, 0, count);
+}
+
+void call::read_mailbox(void* host, std::size_t bytes) {
+    state_->workspace().read_mailbox(host, bytes);
+}
+
+void call::launch(std::string_view name, std::initializer_list<std::uint64_t> variant, std::size_t groups,
+                  std::size_t group_size, function_ref<void()> body) {
+    const grid over = grid(groups * group_size).group(group_size);
+    state_->variant.assign(variant);
+    state_->variant.push_back(group_size);
+    detail::launch(*state_, {name, state_->variant, over, grouping::exact, [&] {
+                                 print_options options = options_for(*state_, name, over);
+                                 options.fixed_group = group_size;
+                                 return generate_kernel(*state_, options, body);
+                             }});
+}
+
+void call::finish() {
+    state_->return_host_operands();
+}
+
+leaves call::evaluate(const fragment& f, const position& row, const position& col, unsigned lanes) {
+    recorder& r = state_->trace;
+    std::array<wide, 2> at{{{wide::form::uniform, r.take(row.metakern_node)},
+                            {lanes == 1 ? wide::form::uniform : wide::form::ramp, r.take(col.metakern_node),
+                             lanes == 1 ? 0 : 1}}};
+    if (state_->traits.transposed)
+        std::swap(at[0], at[1]);
+    return replay(*state_, f, at, lanes);
+}
+
+leaves call::apply(const fragment& f, std::initializer_list<std::span<const any>> inputs, unsigned lanes) {
+    recorder& r = state_->trace;
+    std::vector<wide> values;
+    for (const std::span<const any> input : inputs) {
+        std::vector<node_id> ids;
+        for (const any& leaf : input)
+            ids.push_back(r.take(leaf.metakern_node));
+        std::span<const node_id> rest(ids);
+        values.push_back(gather_leaves(r, r.type_of(f.node + 1 + node_id(values.size())), lanes, rest));
+    }
+    return replay(*state_, f, values, lanes);
+}
+
+void call::with_stores_last(function_ref<void()> body) {
+    std::vector<std::function<void()>> stores;
+    state_->deferred_stores = state_->traits.plain_stores ? &stores : nullptr;
+    body();
+    state_->deferred_stores = nullptr;
+    for (const std::function<void()>& store : stores)
+        store();
+}
+
+} // namespace metakern::skeleton

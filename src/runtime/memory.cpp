@@ -1,0 +1,253 @@
+// Allocation: the pool, host memory that a device can use, and workspaces.
+
+#include "runtime/memory.hpp"
+
+#include "ir/tape.hpp"
+
+#include <metakern/detail/checks.hpp>
+
+#include <algorithm>
+#include <cstring>
+
+namespace metakern::detail {
+namespace {
+
+/// Capacities are multiples of this, so that a vendor's word-sized read of the last element stays inside.
+constexpr std::size_t granule = 128;
+constexpr std::size_t max_pooled_blocks = 64;
+/// The pool keeps at most this fraction of the device's memory.
+constexpr std::size_t pool_share = 16;
+
+block make_block(cl::Buffer buffer, std::size_t capacity) {
+    static std::atomic<std::uint64_t> next_serial = 1;
+    return {std::move(buffer), capacity, next_serial++, {}};
+}
+
+std::size_t checked_bytes(const device_info& on, std::size_t count, std::size_t element_size) {
+    if (count > on.max_allocation / element_size)
+        raise("cannot allocate {} elements of {} bytes: the limit for one allocation on {} is {} bytes. "
+              "Split the data into "
+              "several vectors",
+              count, element_size, on.name, on.max_allocation);
+    return count * element_size;
+}
+
+cl_int try_create(queue_state& on, std::size_t bytes, block& made) {
+    cl_int status = CL_SUCCESS;
+    made = make_block(cl::Buffer(on.context->handle, CL_MEM_READ_WRITE, bytes, nullptr, &status), bytes);
+    if (status != CL_SUCCESS || on.context->device.info.shares_host_memory)
+        return status;
+    // Drivers allocate on first use. This makes them run out here, where the caller has lost nothing.
+    const submission command(on);
+    made.last_queue = on.handle;
+    return on.handle.enqueueMigrateMemObjects({made.buffer}, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
+}
+
+block create(queue_state& on, std::size_t bytes) {
+    block made;
+    if (try_create(on, bytes, made) == CL_SUCCESS)
+        return made;
+    on.handle.finish();
+    on.context->pool.clear();
+    check(try_create(on, bytes, made),
+          fmt::format("allocate {} bytes on {}", bytes, on.context->device.info.name));
+    return made;
+}
+
+shared<storage> create_zeroed(queue_state& on, std::size_t bytes) {
+    auto made = share<storage>(*on.context, create(on, bytes));
+    zero_bytes(on, *made, 0, bytes);
+    return made;
+}
+
+std::byte* map_whole(queue_state& on, const cl::Buffer& buffer, std::size_t bytes) {
+    cl_int status = CL_SUCCESS;
+    void* mapped = on.handle.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, nullptr,
+                                              nullptr, &status);
+    check(status, fmt::format("map {} bytes of host memory", bytes));
+    return static_cast<std::byte*>(mapped);
+}
+
+/// A buffer in host memory that kernels write in place, on the drivers known to have one; else none.
+cl::Buffer host_resident_buffer(const context_state& context, std::size_t bytes) {
+    if (context.device.is_pocl_cpu)
+        return {context.handle, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes};
+    if (!context.device.is_nvidia)
+        return {};
+    using create_buffer_nv = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+    constexpr cl_bitfield location_host = 1; // from cl_nv_create_buffer
+    const cl::Platform platform(context.device.handle.getInfo<CL_DEVICE_PLATFORM>());
+    const auto create_nv = reinterpret_cast<create_buffer_nv>(
+        clGetExtensionFunctionAddressForPlatform(platform(), "clCreateBufferNV"));
+    return cl::Buffer(create_nv == nullptr ? nullptr
+                                           : create_nv(context.handle(), CL_MEM_READ_WRITE, location_host,
+                                                       bytes, nullptr, nullptr));
+}
+
+std::unique_ptr<workspace> make_workspace(queue_state& on) {
+    auto made = std::make_unique<workspace>();
+    if (const cl::Buffer resident = host_resident_buffer(*on.context, workspace::mailbox_bytes);
+        resident() != nullptr) {
+        made->mailbox = share<storage>(*on.context, make_block(resident, workspace::mailbox_bytes));
+        made->mailbox_on_host = map_whole(on, resident, workspace::mailbox_bytes);
+    } else {
+        made->mailbox = share<storage>(*on.context, create(on, workspace::mailbox_bytes));
+    }
+    made->fault = create_zeroed(on, workspace::mailbox_bytes);
+    made->counters = create_zeroed(on, granule);
+    made->scratch = share<storage>(*on.context, create(on, workspace::scratch_bytes));
+    return made;
+}
+
+struct pinned_table {
+    std::mutex mutex;
+    std::map<void*, std::pair<queue, cl::Buffer>> by_address;
+};
+
+pinned_table& pinned_blocks() {
+    static auto& table = *new pinned_table;
+    return table;
+}
+
+} // namespace
+
+std::optional<block> block_pool::take(std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto fits = std::find_if(blocks_.rbegin(), blocks_.rend(), [&](const block& b) {
+        return b.capacity >= bytes && b.capacity - bytes <= bytes / 4;
+    });
+    if (fits == blocks_.rend())
+        return std::nullopt;
+    block found = std::move(*fits);
+    blocks_.erase(std::next(fits).base());
+    bytes_ -= found.capacity;
+    return found;
+}
+
+void block_pool::give(block freed, std::size_t limit) {
+    if (freed.capacity > limit)
+        return;
+    const std::lock_guard lock(mutex_);
+    bytes_ += freed.capacity;
+    blocks_.push_back(std::move(freed));
+    while (bytes_ > limit || blocks_.size() > max_pooled_blocks) {
+        bytes_ -= blocks_.front().capacity;
+        blocks_.erase(blocks_.begin());
+    }
+}
+
+void block_pool::clear() {
+    const std::lock_guard lock(mutex_);
+    blocks_.clear();
+    bytes_ = 0;
+}
+
+storage::~storage() {
+    if (reusable)
+        context.pool.give(std::move(memory), context.device.info.global_memory / pool_share);
+    memory = {}; // before `home` lets go of the context
+}
+
+region region::part(std::size_t first, std::size_t n) const {
+    check_slice(first, n, count);
+    return {buffer, offset + first, n};
+}
+
+const queue& region::home() const {
+    return buffer && buffer->home ? *buffer->home : default_queue();
+}
+
+region allocate(const queue& on, std::size_t count, std::size_t element_size) {
+    context_state& context = *on.state().context;
+    const std::size_t needed = checked_bytes(context.device.info, count, element_size);
+    const std::size_t bytes = std::min((std::max(needed, std::size_t{1}) + granule - 1) / granule * granule,
+                                       context.device.info.max_allocation);
+    std::optional<block> kept = context.pool.take(bytes);
+    auto made = share<storage>(context, kept ? std::move(*kept) : create(on.state(), bytes));
+    made->home = on;
+    made->reusable = true;
+    process_counters().allocated_bytes.fetch_add(needed, std::memory_order_relaxed);
+    return {std::move(made), 0, count};
+}
+
+shared<storage> adopt_buffer(const queue& on, const cl::Buffer& buffer) {
+    cl_int status = CL_SUCCESS;
+    const std::size_t bytes = buffer.getInfo<CL_MEM_SIZE>(&status);
+    check(status, "adopt a buffer");
+    if (buffer.getInfo<CL_MEM_CONTEXT>()() != on.state().context->handle())
+        raise("the buffer belongs to another context than the queue: adopt a queue of the buffer's context");
+    auto made = share<storage>(*on.state().context, make_block(buffer, bytes));
+    made->home = on;
+    made->memory.last_queue = on.state().handle;
+    if (on.state().context->device.info.shares_host_memory)
+        made->address_phase = reinterpret_cast<std::uintptr_t>(buffer.getInfo<CL_MEM_HOST_PTR>()) % granule;
+    return made;
+}
+
+shared<storage> wrap_host(const queue& on, void* data, std::size_t bytes, bool writable) {
+    checked_bytes(on.device().info(), bytes, 1);
+    cl_int status = CL_SUCCESS;
+    const cl::Buffer buffer(on.state().context->handle,
+                            (writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY) | CL_MEM_USE_HOST_PTR, bytes,
+                            data, &status);
+    check(status, "share host memory with the device");
+    auto made = share<storage>(*on.state().context, make_block(buffer, bytes));
+    made->address_phase = reinterpret_cast<std::uintptr_t>(data) % granule;
+    return made;
+}
+
+void reclaim_host(const queue& on, storage& wrapped, bool written) {
+    queue_state& q = on.state();
+    // Other drivers may have worked on a copy, which mapping writes back.
+    if (written && !q.context->device.is_pocl_cpu)
+        q.handle.enqueueUnmapMemObject(wrapped.memory.buffer,
+                                       map_whole(q, wrapped.memory.buffer, wrapped.memory.capacity));
+    on.finish();
+}
+
+void* allocate_pinned(const queue& on, std::size_t count, std::size_t element_size) {
+    const std::size_t bytes =
+        std::max(checked_bytes(on.device().info(), count, element_size), std::size_t{1});
+    cl_int status = CL_SUCCESS;
+    const cl::Buffer buffer(on.state().context->handle, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes,
+                            nullptr, &status);
+    check(status, fmt::format("allocate {} bytes of pinned host memory", bytes));
+    void* memory = map_whole(on.state(), buffer, bytes);
+    const std::lock_guard lock(pinned_blocks().mutex);
+    pinned_blocks().by_address.try_emplace(memory, on, buffer);
+    return memory;
+}
+
+void free_pinned(void* memory) noexcept {
+    std::unique_lock lock(pinned_blocks().mutex);
+    const auto entry = pinned_blocks().by_address.extract(memory);
+    lock.unlock();
+    if (!entry.empty())
+        entry.mapped().first.state().handle.enqueueUnmapMemObject(entry.mapped().second, memory);
+}
+
+workspace_lease::workspace_lease(queue_state& from) : queue_(from) {
+    {
+        const std::lock_guard lock(from.workspace_mutex);
+        if (!from.idle_workspaces.empty()) {
+            held_ = std::move(from.idle_workspaces.back());
+            from.idle_workspaces.pop_back();
+            return;
+        }
+    }
+    held_ = make_workspace(from);
+}
+
+workspace_lease::~workspace_lease() {
+    const std::lock_guard lock(queue_.workspace_mutex);
+    queue_.idle_workspaces.push_back(std::move(held_));
+}
+
+void workspace_lease::read_mailbox(void* host, std::size_t bytes) const {
+    if (held_->mailbox_on_host == nullptr)
+        return read_bytes(queue_, *held_->mailbox, 0, {1, bytes, bytes}, host);
+    check(queue_.handle.finish(), "wait for a result");
+    std::memcpy(host, held_->mailbox_on_host, bytes);
+}
+
+} // namespace metakern::detail

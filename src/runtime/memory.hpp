@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runtime/state.hpp"
+
+namespace metakern::detail {
+
+/// The caller's bytes as a buffer. The device works on them in place where it shares the host's memory.
+shared<storage> wrap_host(const queue& on, void* data, std::size_t bytes, bool writable);
+/// Waits for the work on wrapped memory, and makes its writes visible to the host.
+void reclaim_host(const queue& on, storage& wrapped, bool written);
+/// A buffer that the user made.
+shared<storage> adopt_buffer(const queue& on, const cl::Buffer& buffer);
+
+/// Moves bytes on a given queue. `layout` and the offsets count bytes.
+void write_bytes(queue_state& on, storage& target, std::size_t offset, pitched layout, const void* host);
+void read_bytes(queue_state& on, storage& source, std::size_t offset, pitched layout, void* host);
+void copy_bytes(queue_state& on, storage& source, std::size_t offset, storage& target, std::size_t bytes);
+void zero_bytes(queue_state& on, storage& target, std::size_t offset, std::size_t bytes);
+
+/// One of a queue's workspaces, for the length of a call.
+class workspace_lease {
+public:
+    explicit workspace_lease(queue_state& from);
+    workspace_lease(const workspace_lease&) = delete;
+    workspace_lease& operator=(const workspace_lease&) = delete;
+    ~workspace_lease();
+
+    workspace* operator->() const { return held_.get(); }
+    /// Waits for the queue, and copies the start of the mailbox.
+    void read_mailbox(void* host, std::size_t bytes) const;
+
+private:
+    queue_state& queue_;
+    std::unique_ptr<workspace> held_;
+};
+
+} // namespace metakern::detail

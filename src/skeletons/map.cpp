@@ -1,0 +1,134 @@
+// The map skeleton: one fragment at every position of a vector or matrix.
+
+#include "skeletons/tuning.hpp"
+
+#include <optional>
+
+namespace metakern {
+namespace skeleton {
+namespace {
+
+/// Parts of a row start at multiples of this, so that cores share no cache line.
+constexpr std::size_t cpu_granule = 128;
+/// Bytes that a GPU work-item should have in flight.
+constexpr std::size_t gpu_bytes_in_flight = 32;
+
+/// How far a row's packets are shifted, so that its stores are aligned.
+class row_shift {
+public:
+    row_shift(phase shift, bool flat)
+        : first_(argument(shift.first, "phase")),
+          per_row_(flat ? position(literal(0U)) : argument(shift.per_row, "row_phase")) {}
+    [[nodiscard]] position of(const position& row, unsigned lanes) const {
+        return lanes == 1 ? position(0U) : (first_ + row * per_row_) % lanes;
+    }
+
+private:
+    position first_, per_row_;
+};
+
+void map_on_cpu(call& c, std::string_view name, const fragment& body, const traits& found) {
+    const shape extent = found.extent;
+    const unsigned lanes = lanes_for(found, c.plan());
+    const bool streams = lanes > 1 && c.plan().stream_bytes != 0 && !found.updates_in_place &&
+                         extent.size() * found.bytes > c.plan().stream_bytes &&
+                         extent.cols >= 8 * cpu_granule;
+    const chunks cut(extent, cpu_items_for(extent.size(), found, c.plan()), cpu_granule);
+    const chunk_loop loop(extent, cut);
+    const std::optional<row_shift> shift =
+        streams ? std::optional(row_shift(c.align_to_store(lanes, true), extent.rows == 1)) : std::nullopt;
+    c.launch(name, {lanes, streams}, cut.items, 1, [&] {
+        loop.run(
+            [&](const position& /*unit*/, const position& row, const position& begin, const position& end) {
+                if (lanes == 1)
+                    return for_(begin, end, [&](const position& col) { c.evaluate(body, row, col); });
+                const position first =
+                    shift ? named("first", metakern::min(begin + (0U - shift->of(row, lanes)) % lanes, end))
+                          : begin;
+                const position last = named("last", end - (end - first) % lanes);
+                for_(first, last, lanes, [&](const position& col) { c.evaluate(body, row, col, lanes); });
+                if (!shift)
+                    return for_(last, end, [&](const position& col) { c.evaluate(body, row, col); });
+                // One loop serves both edges, so that the scalar code is compiled once.
+                for_(begin, end - (last - first), [&](const position& k) {
+                    c.evaluate(body, row, named("edge", select(k < first, k, k + (last - first))));
+                });
+            });
+        if (streams)
+            device_fence();
+    });
+}
+
+void map_on_gpu(call& c, std::string_view name, const fragment& body, const traits& found) {
+    const shape extent = found.extent;
+    const bool flat = extent.rows == 1;
+    const std::size_t group = c.plan().group_size;
+    unsigned lanes = lanes_for(found, c.plan());
+    if (!flat && extent.cols < 8 * lanes && (extent.cols % lanes != 0 || !c.align_to_rows(lanes)))
+        lanes = 1; // most packets would be edges
+    const phase start = lanes == 1 ? phase{} : c.align_to_store(lanes, false);
+    const unsigned steps =
+        found.has_maths || found.has_divergent_loops
+            ? 1
+            : unsigned(std::clamp<std::size_t>(
+                  gpu_bytes_in_flight / (lanes * std::max<std::size_t>(found.bytes, 1)), 1, 4));
+    // A team of work-items covers a tile of one row. Narrow rows have small teams, several to a group.
+    const std::size_t packets =
+        divide_up(extent.cols + (start.per_row != 0 ? lanes - 1 : start.first), lanes);
+    const std::size_t team_size = flat ? group : std::min(group, std::bit_ceil(divide_up(packets, steps)));
+    const std::size_t tiles = divide_up(packets, team_size * steps);
+
+    const position cols = argument(extent.cols, flat ? "size" : "cols");
+    const row_shift shift(start, flat);
+    const position rows = argument(extent.rows, "rows");
+    const index32 team_bits = argument(std::uint32_t(std::countr_zero(team_size)), "team_bits");
+    const index32 row_tiles = argument(std::uint32_t(tiles), "row_tiles");
+    c.launch(name, {lanes, steps, flat}, tiles * divide_up(extent.rows, group / team_size), group, [&] {
+        const index32 team = flat ? index32(std::uint32_t(group)) : named("team", 1U << team_bits);
+        const position row =
+            flat ? position(0U)
+                 : named("row", position(index32(group_id()) / row_tiles) * (group >> team_bits) +
+                                    (local_id() >> team_bits));
+        const position tile = flat ? group_id() : position(index32(group_id()) % row_tiles);
+        const position rank = flat ? local_id() : local_id() & (team - 1U);
+        // Before the row's start this wraps around, and so fails every test against `cols`.
+        const position first = named("first", (tile * (team * steps) + rank) * lanes - shift.of(row, lanes));
+        const index32 stride = team * lanes;
+        const auto in_rows = [&](const val<bool>& in_cols) { return flat ? in_cols : row < rows && in_cols; };
+        if (lanes * steps == 1)
+            return void(if_(in_rows(first < cols), [&] { c.evaluate(body, row, first); }));
+        if_(in_rows(first < cols && first + ((steps - 1) * stride + lanes) <= cols), [&] {
+            c.with_stores_last([&] {
+                for (unsigned step = 0; step < steps; ++step)
+                    c.evaluate(body, row, first + step * stride, lanes);
+            });
+        }).else_([&] {
+            for_(0U, steps * lanes, [&](const index32& k) {
+                const position col = named("col", first + (steps == 1 ? k : k / lanes * stride + k % lanes));
+                if_(in_rows(col < cols), [&] { c.evaluate(body, row, col); });
+            });
+        });
+    });
+}
+
+} // namespace
+} // namespace skeleton
+
+void detail::map_positions(std::string_view name, shape extent, overlap handling,
+                           function_ref<void(const position&, const position&)> body) {
+    check_definite(extent);
+    if (extent.size() == 0)
+        return;
+    skeleton::call c;
+    const skeleton::fragment recorded =
+        c.record([&](const position& row, const position& col) { return body(row, col), handle{}; });
+    const skeleton::traits& found = c.prepare(extent, handling, true);
+    c.join_rows();
+    if (c.plan().gpu)
+        skeleton::map_on_gpu(c, name, recorded, found);
+    else
+        skeleton::map_on_cpu(c, name, recorded, found);
+    c.finish();
+}
+
+} // namespace metakern

@@ -1,0 +1,172 @@
+// Along rows on a GPU. A team of work-items, from one to a whole group, sweeps a row or a part of it in
+// tiles.
+
+#include "skeletons/reduction.hpp"
+
+namespace metakern::skeleton {
+namespace {
+
+struct tiling {
+    unsigned lanes = 1;
+    unsigned steps = 1; ///< packets that a work-item has in flight
+    std::size_t team = 1;
+    std::size_t parts = 1; ///< of each row
+    std::size_t groups = 1;
+};
+
+tiling choose_tiling(const reduction& job) {
+    const schedule& plan = job.c.plan();
+    const auto [rows, cols] = job.extent;
+    tiling t;
+    t.lanes = lanes_for(job.found, plan);
+    // Misaligned words coalesce as well one at a time. Narrower elements need packets, where the rows have
+    // room.
+    if (!job.c.align_to_rows(t.lanes) && (job.found.narrowest >= 4 || cols < 4 * t.lanes))
+        t.lanes = 1;
+    if (cols < t.lanes && rows > 1)
+        t.lanes = 1;
+    const std::size_t packet_bytes = std::max<std::size_t>(t.lanes * job.channels * job.found.bytes, 1);
+    t.steps =
+        job.found.has_maths ? 2 : unsigned(std::clamp<std::size_t>(std::bit_floor(64 / packet_bytes), 1, 8));
+
+    const std::size_t slots =
+        divide_up(cols, std::size_t{t.lanes} * t.steps); // work-items that would each take one turn
+    t.team = rows == 1 ? plan.group_size : std::min(plan.group_size, std::bit_ceil(slots));
+    if (t.team > warp::size && rows * warp::size >= plan.resident &&
+        (job.whole || slots < 4 * plan.group_size))
+        t.team = warp::size;
+    // One row is shared by the work-items that are resident at once. Several need finer parts to balance.
+    const std::size_t wanted_teams = plan.resident / t.team * (rows == 1 ? 1 : 8);
+    t.parts = std::clamp<std::size_t>(wanted_teams / rows, 1, divide_up(slots, t.team * (rows == 1 ? 1 : 4)));
+    t.groups = divide_up(rows * t.parts * t.team, plan.group_size);
+    if (job.whole)
+        t.groups = std::min(t.groups, plan.resident / plan.group_size);
+    return t;
+}
+
+class sweep {
+public:
+    sweep(const reduction& job, const tiling& t, const position& cols, const position& parts,
+          const index32& team)
+        : rules(job), job_(job), lanes_(t.lanes), steps_(t.steps), cols_(cols), parts_(parts), team_(team),
+          rank_(named("rank", index32(local_id()) & (team - 1U))) {}
+
+    /// Folds this work-item's share of a part, in any order. The parts take tiles in turn.
+    void any_order(variables& total, const position& row, const position& part) const {
+        const index32 stride = team_ * lanes_;
+        const position packets_end = lanes_ == 1 ? cols_ : named("packets_end", cols_ - cols_ % lanes_);
+        for_(part * (stride * steps_) + rank_ * lanes_, packets_end, parts_ * (stride * steps_),
+             [&](const position& col) { rules.add(total, turn(row, col, stride, packets_end)); });
+        if (lanes_ > 1)
+            for_(packets_end + part * team_ + rank_, cols_, parts_ * team_,
+                 [&](const position& col) { rules.add(total, single(row, col)); });
+    }
+
+    /// Folds a contiguous part in order, and leaves the team's total with each member. The whole group must
+    /// call it.
+    void in_order(variables& total, const position& row, const position& part,
+                  const val<bool>& active) const {
+        const position packets_end = named("packets_end", cols_ - cols_ % lanes_);
+        const index32 tile = team_ * (lanes_ * steps_);
+        const position tiles = named("tiles", ((cols_ + tile - 1U) / tile + parts_ - 1U) / parts_);
+        for_(position(0U), tiles, [&](const position& k) {
+            const position col = named("col", (part * tiles + k) * tile + rank_ * (lanes_ * steps_));
+            variables own("own", rules->identity(1));
+            if_(active && col < packets_end,
+                [&] { own.set(rules->promote(turn(row, col, lanes_, packets_end))); });
+            total.set(rules->merge(total.get(), rules.merge_team(own.get(), &team_), 1));
+        });
+        if (lanes_ > 1)
+            if_(active && part == parts_ - 1U, [&] {
+                for_(packets_end, cols_, [&](const position& col) { rules.add(total, single(row, col)); });
+            });
+    }
+
+    [[nodiscard]] const index32& rank() const { return rank_; }
+
+    folding rules;
+
+private:
+    [[nodiscard]] leaves single(const position& row, const position& col) const {
+        return rules.block(row, std::array{col}, 1, cols_);
+    }
+
+    /// One block of packets `stride` apart. A packet past the end reads the first again and is dropped, so
+    /// that no load waits for a branch.
+    [[nodiscard]] leaves turn(const position& row, const position& col, const index32& stride,
+                              const position& end) const {
+        std::vector<val<bool>> inside;
+        std::vector<leaves> blocks;
+        for (unsigned k = 0; k < steps_; ++k) {
+            const position at = col + k * stride;
+            inside.push_back(at < end);
+            blocks.emplace_back();
+            for (const any& leaf :
+                 rules.block(row, std::array{k == 0 ? col : select(inside[k], at, col)}, lanes_, cols_))
+                blocks.back().push_back(named("packet", leaf));
+        }
+        leaves block = rules->complete(blocks[0]);
+        for (unsigned k = 1; k < steps_; ++k)
+            block = choose(inside[k], rules->combine(block, blocks[k], 1), block);
+        return block;
+    }
+
+    const reduction& job_;
+    unsigned lanes_, steps_;
+    position cols_, parts_;
+    index32 team_, rank_;
+};
+
+} // namespace
+
+void reduce_rows_on_gpu(const reduction& job) {
+    const tiling t = choose_tiling(job);
+    const std::size_t group = job.c.plan().group_size;
+    const bool flat = job.extent.rows == 1;
+    const bool split = t.parts > 1;
+    const position cols = argument(job.extent.cols, flat ? "size" : "cols");
+    const position parts = argument(t.parts, "parts");
+    const position units = argument(job.extent.rows * t.parts, "units");
+    const index32 team_bits = argument(std::uint32_t(std::countr_zero(t.team)), "team_bits");
+    if (job.whole) {
+        const single_result result(job, t.groups);
+        job.c.launch(job.name, {job.variant(), t.lanes, t.steps}, t.groups, group, [&] {
+            const sweep s(job, t, cols, parts,
+                          flat ? index32(std::uint32_t(group)) : named("team", 1U << team_bits));
+            variables total("total", s.rules->identity(1));
+            if (!job.commutes)
+                s.in_order(total, 0U, group_id(), true);
+            else if (flat)
+                s.any_order(total, 0U, group_id());
+            else
+                for_(global_id() >> team_bits, units, (group_count() * group) >> team_bits,
+                     [&](const position& unit) {
+                         s.any_order(total, named("row", unit / parts), named("part", unit % parts));
+                     });
+            result.publish(s.rules, job.commutes ? s.rules.merge_team(total.get(), nullptr) : total.get());
+        });
+        return result.complete();
+    }
+    const span<dynamic> partials = split ? job.partials(job.extent.rows * t.parts) : job.results;
+    job.c.launch(job.name, {job.variant(), t.lanes, t.steps, split}, t.groups, group, [&] {
+        const index32 team = named("team", 1U << team_bits);
+        const sweep s(job, t, cols, split ? parts : position(1U), team);
+        const position unit = named("unit", global_id() >> team_bits);
+        const position row = split ? named("row", unit / parts) : unit;
+        const position part = split ? named("part", unit % parts) : position(0U);
+        variables total("total", s.rules->identity(1));
+        if (job.commutes) {
+            if_(unit < units, [&] { s.any_order(total, row, part); });
+            total.set(s.rules.merge_team(total.get(), &team));
+        } else {
+            s.in_order(total, row, part, unit < units);
+        }
+        if_(unit < units && s.rank() == 0U, [&] {
+            split ? store_words(partials, unit, total.get()) : s.rules.store_result(row, total.get());
+        });
+    });
+    if (split)
+        merge_parts(job, partials, job.extent.rows, t.parts);
+}
+
+} // namespace metakern::skeleton

@@ -1,0 +1,357 @@
+#include "skeletons/reducer.hpp"
+
+#include <limits>
+
+namespace metakern::skeleton {
+namespace {
+
+using detail::statistic;
+
+unsigned lanes_of(const any& x) {
+    return type_of(x).lanes();
+}
+
+/// `x` with lanes of the scalar type `t`.
+any as(type t, const any& x) {
+    return cast(t.with_lanes(lanes_of(x)), x);
+}
+
+enum class term { value, magnitude, square };
+
+/// Integers add exactly, in the narrowest type that holds a block. Floats add in a tree of at most 15 levels
+/// within a block, and beyond it in double, or else with their rounding errors carried along.
+class summer final : public reducer {
+public:
+    summer(term of, const reducer_recipe& recipe, type result, const schedule& plan)
+        : of_(of), result_(result), init_(recipe.init), is_mean_(recipe.what == statistic::mean) {
+        const type e = recipe.element;
+        const std::size_t term_bytes = of == term::square ? 2 * e.size() : e.size();
+        exact_ = !e.is_float() && term_bytes <= 4 && (result.is_float() || result.size() >= e.size());
+        const bool is_signed = e.is_signed_integer() && of == term::value;
+        block_ = exact_ ? integer_type(std::max<std::size_t>(2 * term_bytes, plan.gpu ? 4 : 2), is_signed)
+                        : result;
+        total_ = result == kind::float32 && plan.doubles ? kind::float64 : result;
+        compensated_ = total_ == result && result.is_float();
+    }
+
+    [[nodiscard]] leaves lift(const leaves& element, const any& /*index*/) const override {
+        any x = element[0];
+        const bool is_integer = type_of(x).is_integer();
+        if (of_ == term::magnitude && type_of(x).is_signed_integer())
+            x = any(detail::builtin("abs", detail::signature::common,
+                                    {x.metakern_node})); // unsigned, so the minimum fits
+        else if (of_ == term::magnitude && !is_integer)
+            x = abs(x);
+        if (of_ == term::square) {
+            // The square of any 16-bit integer fits in 32 unsigned bits.
+            x = as(exact_ ? kind::uint32 : block_, x);
+            x = x * x;
+        }
+        return {as(block_, x)};
+    }
+    [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned /*lanes*/) const override {
+        return {as(block_, a[0] + b[0])};
+    }
+    [[nodiscard]] leaves promote(const leaves& block) const override {
+        leaves total = identity(lanes_of(block[0]));
+        total[0] = as(total_, block[0]);
+        return total;
+    }
+    [[nodiscard]] leaves merge(const leaves& a, const leaves& b, unsigned /*lanes*/) const override {
+        const any sum = as(total_, a[0] + b[0]);
+        if (!compensated_)
+            return {sum};
+        // Knuth's two-sum, renormalised. An infinite sum has no error to carry.
+        const any from_b = sum - a[0];
+        const any error =
+            select(isfinite(sum), (a[0] - (sum - from_b)) + (b[0] - from_b) + (a[1] + b[1]), as(total_, 0));
+        const any high = sum + error;
+        return {high, select(isfinite(high), error - (high - sum), as(total_, 0))};
+    }
+    [[nodiscard]] leaves identity(unsigned lanes) const override {
+        leaves zeros(compensated_ ? 2 : 1, cast(total_.with_lanes(lanes), 0));
+        return zeros;
+    }
+    [[nodiscard]] leaves finish(const leaves& total, const position& count) const override {
+        if (is_mean_) // a double's reciprocal is exact enough for a float, and is the same for every segment
+            return {total_ != result_ ? total[0] * (1.0 / count) : total[0] / cast(total_, count)};
+        return {init_ != nullptr ? *init_ + total[0] : total[0]};
+    }
+
+private:
+    term of_;
+    type result_, block_, total_;
+    const any* init_;
+    bool is_mean_, exact_, compensated_;
+};
+
+any worst_value(type t, bool for_largest) {
+    if (t.is_float())
+        return cast(t, (for_largest ? -1.0F : 1.0F) * std::numeric_limits<float>::infinity());
+    const std::uint64_t top_bit = std::uint64_t{1} << (8 * t.size() - 1);
+    return cast(t, t.is_signed_integer() ? top_bit - (for_largest ? 0 : 1)
+                   : for_largest         ? 0
+                                         : ~std::uint64_t{0});
+}
+
+/// Also all_of and any_of, as the least and the greatest of bools.
+class extreme final : public reducer {
+public:
+    extreme(bool largest, type of) : largest_(largest), type_(of) {}
+
+    [[nodiscard]] leaves lift(const leaves& element, const any& /*index*/) const override {
+        return {as(type_, element[0])};
+    }
+    [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned /*lanes*/) const override {
+        return {largest_ ? metakern::max(a[0], b[0]) : metakern::min(a[0], b[0])};
+    }
+    [[nodiscard]] leaves identity(unsigned lanes) const override {
+        return {cast(type_.with_lanes(lanes), worst_value(type_, largest_))};
+    }
+
+private:
+    bool largest_;
+    type type_;
+};
+
+class extreme_index final : public reducer {
+public:
+    extreme_index(bool largest, type of) : largest_(largest), type_(of) {}
+
+    [[nodiscard]] leaves lift(const leaves& element, const any& index) const override {
+        return {element[0], index};
+    }
+    [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned /*lanes*/) const override {
+        const auto beats = [&](const any& x, const any& y) {
+            const any ahead = largest_ ? x > y : x < y;
+            return type_.is_float() ? ahead || (x != x && y == y)
+                                    : ahead; // NOLINT(misc-redundant-expression): tests for NaN
+        };
+        const any takes_b = beats(b[0], a[0]) || (b[1] < a[1] && !beats(a[0], b[0]));
+        return {select(takes_b, b[0], a[0]), select(takes_b, b[1], a[1])};
+    }
+    [[nodiscard]] leaves identity(unsigned lanes) const override {
+        return {cast(type_.with_lanes(lanes), worst_value(type_, largest_)),
+                cast({kind::uint64, lanes}, ~std::uint64_t{0})};
+    }
+    [[nodiscard]] leaves finish(const leaves& total, const position& /*count*/) const override {
+        return {total[1]};
+    }
+
+private:
+    bool largest_;
+    type type_;
+};
+
+/// A block is (first element, count, sum and sum of squares of the deviations from it), which combine without
+/// a division. A total is (first element, count, mean deviation, sum of squares about the mean), merged as
+/// Chan, Golub and LeVeque do. Only differences of nearby numbers are ever squared.
+class moments final : public reducer {
+public:
+    moments(bool with_mean, type result, const schedule& plan)
+        : with_mean_(with_mean), block_(result), total_(plan.doubles ? kind::float64 : result) {}
+
+    [[nodiscard]] leaves lift(const leaves& element, const any& /*index*/) const override {
+        return {as(block_, element[0])};
+    }
+    [[nodiscard]] leaves complete(const leaves& block) const override {
+        const any zero = cast(type_of(block[0]), 0);
+        return block.size() == 1 ? leaves{block[0], cast(block_, 1), zero, zero} : block;
+    }
+    [[nodiscard]] leaves combine(const leaves& first, const leaves& b, unsigned /*lanes*/) const override {
+        const any gap = b[0] - first[0];
+        if (first.size() == 1 && b.size() == 1)
+            return {first[0], cast(block_, 2), gap, gap * gap};
+        const leaves a = complete(first);
+        if (b.size() == 1)
+            return {a[0], a[1] + 1, a[2] + gap, a[3] + gap * gap};
+        const any moved = b[2] + b[1] * gap;
+        return {a[0], a[1] + b[1], a[2] + moved, a[3] + b[3] + gap * (b[2] + moved)};
+    }
+    [[nodiscard]] leaves promote(const leaves& partial) const override {
+        const leaves block = complete(partial);
+        const any count = as(total_, block[1]);
+        const any mean = as(total_, block[2]) * (1 / count);
+        return {as(total_, block[0]), count, mean, as(total_, block[3]) - as(total_, block[2]) * mean};
+    }
+    [[nodiscard]] leaves merge(const leaves& a, const leaves& b, unsigned /*lanes*/) const override {
+        const any count = a[1] + b[1];
+        const any share = b[1] / fmax(count, as(total_, 1));
+        const any gap = select(a[1] > 0 && b[1] > 0, (b[0] - a[0]) + (b[2] - a[2]), as(total_, 0));
+        return {select(a[1] > 0, a[0], b[0]), count, select(a[1] > 0, a[2] + gap * share, b[2]),
+                a[3] + b[3] + gap * gap * (a[1] * share)};
+    }
+    [[nodiscard]] leaves identity(unsigned lanes) const override {
+        const any zero = cast(total_.with_lanes(lanes), 0);
+        return {zero, cast(total_, 0), zero, zero};
+    }
+    [[nodiscard]] leaves finish(const leaves& total, const position& /*count*/) const override {
+        // The last term is 0, or NaN where a lone element is not finite.
+        const any variance = metakern::max(total[3], as(total_, 0)) / total[1] + total[0] * 0;
+        return with_mean_ ? leaves{total[0] + total[2], variance} : leaves{variance};
+    }
+
+private:
+    bool with_mean_;
+    type block_, total_;
+};
+
+/// A user's operator has no identity, so a total also says whether it holds anything.
+class folder final : public reducer {
+public:
+    folder(call& c, const reducer_recipe& recipe)
+        : call_(c), op_(*recipe.op), init_(leaves_of(*recipe.init)) {}
+
+    [[nodiscard]] leaves lift(const leaves& element, const any& /*index*/) const override { return element; }
+    [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned lanes) const override {
+        return call_.apply(op_, {a, b}, lanes);
+    }
+    [[nodiscard]] leaves promote(const leaves& block) const override {
+        leaves total = block;
+        total.emplace_back(true);
+        return total;
+    }
+    [[nodiscard]] leaves merge(const leaves& a, const leaves& b, unsigned lanes) const override {
+        leaves either;
+        for (std::size_t k = 0; k < init_.size(); ++k)
+            either.push_back(select(a.back(), a[k], b[k]));
+        variables merged("merged", either);
+        if_(a.back() && b.back(), [&] { merged.set(combine(a, b, lanes)); });
+        leaves total = merged.get();
+        total.push_back(a.back() || b.back());
+        return total;
+    }
+    [[nodiscard]] leaves identity(unsigned lanes) const override {
+        leaves total;
+        for (const any& leaf : init_)
+            total.push_back(cast(lanes == 1 ? type_of(leaf) : type_of(leaf).with_lanes(lanes), 0));
+        total.emplace_back(false);
+        return total;
+    }
+    [[nodiscard]] leaves finish(const leaves& total, const position& /*count*/) const override {
+        return combine(init_, total, 1);
+    }
+
+private:
+    call& call_;
+    fragment op_;
+    leaves init_;
+};
+
+/// Reductions whose leaves stand one after another: several of the same elements, or one for each channel.
+/// Their blocks have equally many leaves.
+class side_by_side final : public reducer {
+public:
+    explicit side_by_side(bool of_channels) : of_channels_(of_channels) {}
+
+    void add(std::unique_ptr<reducer> part) {
+        total_ends_.push_back(total_ends_.back() + std::ptrdiff_t(part->identity(1).size()));
+        parts_.push_back(std::move(part));
+    }
+
+    [[nodiscard]] leaves lift(const leaves& element, const any& index) const override {
+        return of_channels_ ? parts_[0]->lift(element, index)
+                            : each([&](const reducer& r, std::size_t) { return r.lift(element, index); });
+    }
+    [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned lanes) const override {
+        return each([&](const reducer& r, std::size_t k) {
+            return r.combine(of_block(a, k), of_block(b, k), lanes);
+        });
+    }
+    [[nodiscard]] leaves complete(const leaves& block) const override {
+        return each([&](const reducer& r, std::size_t k) { return r.complete(of_block(block, k)); });
+    }
+    [[nodiscard]] leaves promote(const leaves& block) const override {
+        return each([&](const reducer& r, std::size_t k) { return r.promote(of_block(block, k)); });
+    }
+    [[nodiscard]] leaves merge(const leaves& a, const leaves& b, unsigned lanes) const override {
+        return each(
+            [&](const reducer& r, std::size_t k) { return r.merge(of_total(a, k), of_total(b, k), lanes); });
+    }
+    [[nodiscard]] leaves identity(unsigned lanes) const override {
+        return each([&](const reducer& r, std::size_t) { return r.identity(lanes); });
+    }
+    [[nodiscard]] leaves finish(const leaves& total, const position& count) const override {
+        return each([&](const reducer& r, std::size_t k) { return r.finish(of_total(total, k), count); });
+    }
+
+private:
+    template <class F>
+    [[nodiscard]] leaves each(const F& f) const {
+        leaves all;
+        for (std::size_t k = 0; k < parts_.size(); ++k) {
+            for (const any& leaf : f(*parts_[k], k))
+                all.push_back(leaf);
+        }
+        return all;
+    }
+    [[nodiscard]] leaves of_block(const leaves& block, std::size_t k) const {
+        const std::span<const any> share =
+            std::span(block).subspan(k * block.size() / parts_.size(), block.size() / parts_.size());
+        return {share.begin(), share.end()};
+    }
+    [[nodiscard]] leaves of_total(const leaves& total, std::size_t k) const {
+        return {total.begin() + total_ends_[k], total.begin() + total_ends_[k + 1]};
+    }
+
+    bool of_channels_;
+    std::vector<std::unique_ptr<reducer>> parts_;
+    std::vector<std::ptrdiff_t> total_ends_{0};
+};
+
+std::unique_ptr<reducer> make_for_one_channel(call& c, const reducer_recipe& recipe) {
+    const type result = recipe.result;
+    auto several = std::make_unique<side_by_side>(false);
+    switch (recipe.what) {
+        case statistic::fold: return std::make_unique<folder>(c, recipe);
+        case statistic::sum:
+        case statistic::mean: return std::make_unique<summer>(term::value, recipe, result, c.plan());
+        case statistic::abs_sum: return std::make_unique<summer>(term::magnitude, recipe, result, c.plan());
+        case statistic::sqr_sum: return std::make_unique<summer>(term::square, recipe, result, c.plan());
+        case statistic::variance: return std::make_unique<moments>(false, result, c.plan());
+        case statistic::moments: return std::make_unique<moments>(true, result.fields()[0].type, c.plan());
+        case statistic::min:
+        case statistic::all_of: return std::make_unique<extreme>(false, result);
+        case statistic::max:
+        case statistic::any_of: return std::make_unique<extreme>(true, result);
+        case statistic::argmin:
+        case statistic::argmax:
+            return std::make_unique<extreme_index>(recipe.what == statistic::argmax, recipe.element);
+        case statistic::sums:
+            for (const term of : {term::value, term::magnitude, term::square})
+                several->add(
+                    std::make_unique<summer>(of, recipe, result.fields()[std::size_t(of)].type, c.plan()));
+            break;
+        case statistic::minmax:
+            for (const bool largest : {false, true})
+                several->add(std::make_unique<extreme>(largest, recipe.element));
+            break;
+    }
+    return several;
+}
+
+std::size_t scalars_in(type t) {
+    std::size_t count = t.is_struct() ? 0 : t.lanes();
+    for (const field& f : t.fields())
+        count += scalars_in(f.type);
+    return count;
+}
+
+} // namespace
+
+std::unique_ptr<reducer> make_reducer(call& c, const reducer_recipe& recipe, unsigned channels) {
+    if (channels == 1)
+        return make_for_one_channel(c, recipe);
+    auto all = std::make_unique<side_by_side>(true);
+    for (unsigned k = 0; k < channels; ++k)
+        all->add(make_for_one_channel(c, recipe));
+    return all;
+}
+
+std::size_t total_scalars(const reducer_recipe& recipe) {
+    if (recipe.what == statistic::variance || recipe.what == statistic::moments)
+        return 4;
+    return recipe.what == statistic::fold ? scalars_in(recipe.result) + 1 : 2 * scalars_in(recipe.result);
+}
+
+} // namespace metakern::skeleton

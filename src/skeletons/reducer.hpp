@@ -1,0 +1,57 @@
+#pragma once
+
+// What the reduce skeleton folds with. Accumulation has two levels. A *block* of at most max_block elements
+// is combined in a narrow, fast form that needs no identity. Each block is then promoted and merged into a
+// *total*, whose form is wide enough for any length.
+
+#include "skeletons/leaves.hpp"
+
+#include <metakern/algorithm/reduce.hpp>
+
+#include <memory>
+
+namespace metakern::skeleton {
+
+inline constexpr unsigned max_block = 256;
+
+/// Each function takes leaves of `lanes` lanes.
+class reducer {
+public:
+    reducer() = default;
+    reducer(const reducer&) = delete;
+    reducer& operator=(const reducer&) = delete;
+    virtual ~reducer() = default;
+
+    /// One element, at `index` in its segment, as a block.
+    [[nodiscard]] virtual leaves lift(const leaves& element, const any& index) const = 0;
+    [[nodiscard]] virtual leaves combine(const leaves& a, const leaves& b, unsigned lanes) const = 0;
+    /// A block with every leaf that a combined one has. lift() may leave some out.
+    [[nodiscard]] virtual leaves complete(const leaves& block) const { return block; }
+    [[nodiscard]] virtual leaves promote(const leaves& block) const { return block; }
+    [[nodiscard]] virtual leaves merge(const leaves& a, const leaves& b, unsigned lanes) const {
+        return combine(a, b, lanes);
+    }
+    /// The total of no elements.
+    [[nodiscard]] virtual leaves identity(unsigned lanes) const = 0;
+    /// The result's leaves, from a scalar total of `count` elements.
+    [[nodiscard]] virtual leaves finish(const leaves& total, const position& /*count*/) const {
+        return total;
+    }
+};
+
+struct reducer_recipe {
+    detail::statistic what;
+    type element;
+    type result;
+    const fragment* op = nullptr; ///< for statistic::fold
+    const any* init = nullptr;
+};
+
+/// Call it inside a kernel's body. With several channels, a block or total is theirs one after another, and
+/// lift() still makes one channel's.
+std::unique_ptr<reducer> make_reducer(call& c, const reducer_recipe& recipe, unsigned channels);
+
+/// At least the number of scalars in one channel's total, without making the reducer.
+std::size_t total_scalars(const reducer_recipe& recipe);
+
+} // namespace metakern::skeleton

@@ -1,0 +1,94 @@
+#pragma once
+
+// Choices that the skeletons share.
+
+#include <metakern/atomic.hpp>
+#include <metakern/math.hpp>
+#include <metakern/skeleton.hpp>
+#include <metakern/work_item.hpp>
+
+#include <algorithm>
+#include <bit>
+
+namespace metakern::skeleton {
+
+using index32 = val<std::uint32_t>;
+
+inline constexpr unsigned max_lanes = 16;
+
+/// How many positions one widened step covers; 1 where widening is impossible or would not pay.
+inline unsigned lanes_for(const traits& found, const schedule& plan) {
+    // A GPU coalesces scalar gathers, and runs divergent lanes apart, better than widened ones.
+    const bool pays =
+        plan.gpu ? !found.has_gathers && !found.has_divergent_loops : !found.has_gathers || found.has_maths;
+    if (!found.widenable || !pays)
+        return 1;
+    const std::size_t element = found.bytes == 0 ? 4 : found.widest;
+    return unsigned(
+        std::clamp<std::size_t>(plan.packet_bytes / element, 1, plan.gpu && found.has_maths ? 4 : max_lanes));
+}
+
+/// How many CPU work-items share `positions`. Waking another core costs about as much as the least that each
+/// gets.
+inline std::size_t cpu_items_for(std::size_t positions, const traits& found, const schedule& plan) {
+    constexpr std::size_t least_work = std::size_t{1} << 18U;
+    return std::clamp<std::size_t>(positions / divide_up(least_work, found.cost + found.bytes + 1), 1,
+                                   plan.resident);
+}
+
+/// Rows, cut into parts of a multiple of `granule` columns, and dealt to CPU work-items in order.
+struct chunks {
+    chunks(shape extent, std::size_t wanted_items, std::size_t granule)
+        : part_cols(divide_up(divide_up(extent.cols, extent.rows == 1 ? wanted_items
+                                                                      : divide_up(wanted_items, extent.rows)),
+                              granule) *
+                    granule),
+          parts(divide_up(extent.cols, part_cols)), units(extent.rows * parts),
+          per_item(divide_up(units, wanted_items)), items(divide_up(units, per_item)) {}
+
+    std::size_t part_cols, parts, units, per_item, items;
+};
+
+/// The arguments of `chunks`, and the loop over one work-item's share.
+class chunk_loop {
+public:
+    chunk_loop(shape extent, const chunks& cut)
+        : flat_(extent.rows == 1), cols_(argument(extent.cols, flat_ ? "size" : "cols")),
+          part_cols_(argument(cut.part_cols, "chunk")) {
+        if (!flat_) {
+            parts_ = argument(cut.parts, "parts");
+            units_ = argument(cut.units, "units");
+            per_item_ = argument(cut.per_item, "units_per_item");
+        }
+    }
+
+    /// Calls `body(unit, row, begin, end)` for each part.
+    template <class Body>
+    void run(const Body& body) const {
+        const auto part = [&](const position& unit, const position& row, const position& index) {
+            const position begin = named("begin", index * part_cols_);
+            body(unit, row, begin, named("end", metakern::min(begin + part_cols_, cols_)));
+        };
+        if (flat_)
+            return part(global_id(), 0U, global_id());
+        const position first = named("first_unit", global_id() * per_item_);
+        var<std::size_t> row("row", first / parts_);
+        var<std::size_t> index("part", first % parts_);
+        for_(first, metakern::min(first + per_item_, units_), [&](const position& unit) {
+            part(unit, row, index);
+            ++index;
+            if_(index == parts_, [&] {
+                index = 0U;
+                ++row;
+            });
+        });
+    }
+
+    [[nodiscard]] const position& cols() const { return cols_; }
+
+private:
+    bool flat_;
+    position cols_, part_cols_, parts_, units_, per_item_;
+};
+
+} // namespace metakern::skeleton
