@@ -48,6 +48,13 @@ set_target_properties(metakern PROPERTIES
 
 if(METAKERN_TESTS)
     enable_testing()
+    # Adds a test that keeps its cache in the build folder. The command may start with NAME=value.
+    function(metakern_test name)
+        add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E env METAKERN_CACHE_DIR=${PROJECT_BINARY_DIR}/cache ${ARGN})
+    endfunction()
     add_subdirectory(examples)
     add_subdirectory(tests)
+endif()
+if(METAKERN_BENCHMARKS)
+    add_subdirectory(tests/bench)
 endif()

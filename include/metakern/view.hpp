@@ -108,8 +108,9 @@ public:
         return self();                                                                                       \
     }
     METAKERN_IN_PLACE(+)
-    METAKERN_IN_PLACE(-) METAKERN_IN_PLACE(*) METAKERN_IN_PLACE(/) METAKERN_IN_PLACE(%) METAKERN_IN_PLACE(&)
-        METAKERN_IN_PLACE(|) METAKERN_IN_PLACE(^) METAKERN_IN_PLACE(<<) METAKERN_IN_PLACE(>>)
+    METAKERN_IN_PLACE(-)
+    METAKERN_IN_PLACE(*) METAKERN_IN_PLACE(/) METAKERN_IN_PLACE(%) METAKERN_IN_PLACE(&) METAKERN_IN_PLACE(|)
+        METAKERN_IN_PLACE(^) METAKERN_IN_PLACE(<<) METAKERN_IN_PLACE(>>)
 #undef METAKERN_IN_PLACE
 
             private : Derived& self() {

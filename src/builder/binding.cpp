@@ -35,17 +35,18 @@ private:
     bool was_direct_, had_literals_;
 };
 
-/// Whether the nodes from `first` on print as one expression in which nothing stands twice.
-bool is_one_expression(const tape& code, node_id first) {
+/// Whether the nodes from `first` on print as the one expression `value`, in which nothing stands twice.
+bool is_one_expression(const tape& code, node_id first, node_id value) {
     std::vector<bool> used(code.size() - first);
-    for (node_id id = first; id < code.size(); ++id) {
+    for (node_id id = code.size(); id-- > first;) {
         if (is_statement(code[id].op))
             return false;
-        for (const node_id x : code.operands(id)) {
-            if (x >= first && !is_leaf(code[x].op) && used[x - first])
+        for (const node_id x : id == value || used[id - first] ? code.operands(id) : std::span<const node_id>()) {
+            if (x < first || is_leaf(code[x].op))
+                continue;
+            if (used[x - first])
                 return false;
-            if (x >= first)
-                used[x - first] = true;
+            used[x - first] = true;
         }
     }
     return true;
@@ -94,7 +95,7 @@ handle load_directly(const located_index& i, loader load) {
     const direct_access scope(r);
     const node_id first = r.code.size();
     const handle value = load(i.value);
-    if (r.kind() != trace_kind::stream || is_one_expression(r.code, first))
+    if (r.kind() != trace_kind::stream || is_one_expression(r.code, first, value.id))
         return value;
     // A hole must be one expression, so the view's code becomes a function.
     const type element = r.type_of(value.id);

@@ -40,9 +40,13 @@ bool is_integer_literal(const recorder& r, node_id id, std::uint64_t value) {
     return r.code[id].op == opcode::literal && r.code[id].type.is_integer() && r.code[id].data == value;
 }
 
-/// Integer identities, which keep the index arithmetic of views and skeletons readable.
+/// Identities of integers and bools, which keep the index arithmetic of views and skeletons readable.
 std::optional<node_id> simplified(recorder& r, operation op, node_id a, node_id b) {
     const type t = r.type_of(a);
+    for (const auto& [fixed, other] : {std::pair(a, b), std::pair(b, a)}) {
+        if (op >= operation::logical_and && r.code[fixed].op == opcode::literal)
+            return (r.code[fixed].data != 0) == (op == operation::logical_and) ? other : fixed;
+    }
     if (!t.is_integer())
         return std::nullopt;
     const bool adds = op == operation::add || op == operation::subtract;
@@ -61,8 +65,8 @@ std::optional<node_id> simplified(recorder& r, operation op, node_id a, node_id 
         return a;
     if (op == operation::multiply && (is_integer_literal(r, b, 0) || is_integer_literal(r, a, 1)))
         return b;
-    if (op == operation::divide && is_integer_literal(r, b, 1))
-        return a;
+    if (is_integer_literal(r, b, 1) && (op == operation::divide || op == operation::remainder))
+        return op == operation::divide ? a : r.literal_bits(t, 0);
     return std::nullopt;
 }
 

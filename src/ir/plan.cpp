@@ -9,7 +9,7 @@ namespace {
 
 constexpr node_id no_node = ~node_id{0};
 /// An expression of more nodes than this is split, for people and for compilers' limits on nesting.
-constexpr unsigned max_expression_nodes = 32;
+constexpr unsigned max_expression_nodes = 20;
 
 /// One arm of a guard. Region 0 is outside every guard; the arms of one guard are regions 2k - 1 and 2k.
 struct region {
@@ -274,8 +274,9 @@ private:
                     continue;
                 }
                 ++path.back().second;
-                // A store reads left to right as "value, then target".
-                const node_id x = inputs[code_[id].op == opcode::store ? 1 - visited : visited];
+                // A store's value comes before its target, and a choice's arms before its condition.
+const bool first_comes_last = code_[id].op == opcode::store || code_[id].op == opcode::select;
+const node_id x = inputs[first_comes_last ? (visited + 1) % inputs.size() : visited];
                 if (out_.rank[x] == no_node)
                     path.emplace_back(x, 0);
             }

@@ -232,7 +232,7 @@ body_printer::text body_printer::choice(node_id id) {
     const std::string test =
         condition.is_vector() && mask_type(t) != mask_type(condition)
             ? fmt::format("convert_{}({})", mask_type(t).name(), expression(inputs[0]).code)
-            : within(inputs[0], precedence::logical_or);
+            : within(inputs[0], condition.is_vector() ? precedence::equality : precedence::logical_or);
     const std::string if_true = within(inputs[1], precedence::logical_or);
     const std::string code = fmt::format("{} ? {} : {}", test, if_true, expression(inputs[2]).code);
     // C promotes narrow arms to int, which would pick another overload of a built-in.

@@ -118,7 +118,7 @@ void body_printer::declare_parameters() {
                         : n.op == opcode::local_buffer ? part::local_memory
                                                        : part::pointer;
         add(is, n.type.size(), pointer_type(id, n.type), name_[id]);
-        if (n.op == opcode::buffer && definition_ == nullptr) {
+        if (n.op == opcode::buffer && definition_ == nullptr && (n.flags & flag::at_start) == 0) {
             const std::string offset = names_.take(name_[id] + "_offset");
             add(part::offset, 8, "ulong", offset);
             body.add(fmt::format("    {} += {};\n", name_[id], offset));
@@ -230,9 +230,9 @@ void body_printer::statement(node_id id) {
         return open_block(id);
     switch (n.op) {
         case opcode::variable: {
-            const std::string initial = expression(inputs[0]).code;
+            const std::string initial = inputs.empty() ? "" : " = " + expression(inputs[0]).code;
             name_[id] = name_for(id);
-            return line(fmt::format("{} {} = {};", n.type.name(), name_[id], initial));
+            return line(fmt::format("{} {}{};", n.type.name(), name_[id], initial));
         }
         case opcode::private_array:
             name_[id] = name_for(id);
@@ -280,9 +280,16 @@ void body_printer::effect(node_id id, const std::string& expression) {
 
 void body_printer::store(node_id id) {
     const node_id to = code_.operand(id, 0);
-    const node_id value = code_.operand(id, 1);
-    const node_id root = code_.target_root(to);
-    const auto op = operation(code_[id].data);
+    node_id value = code_.operand(id, 1);
+const node_id root = code_.target_root(to);
+auto op = operation(code_[id].data);
+if (op == operation::none && code_[value].op == opcode::binary && name_[value].empty() && !code_[value].type.is_bool()) {
+    const node_id left = code_.operand(value, 0);
+    if (code_[to].op == opcode::read && code_[left].op == opcode::read && name_[left].empty() && code_.operand(left, 0) == code_.operand(to, 0)) {
+        op = operation(code_[value].data); // v = v + x reads better as v += x
+        value = code_.operand(value, 1);
+    }
+}
     if (code_[root].op == opcode::load &&
         code_[root].type.lanes() != code_[code_.operand(root, 0)].type.lanes() &&
         (code_[root].flags & flag::aligned) == 0) {

@@ -59,10 +59,13 @@ handle declare(type t, const operand* initial, std::string_view name, place wher
     if (!name.empty())
         check_identifier(name, "a variable");
     recorder& r = initial != nullptr ? active({initial}) : active();
-    const node_id value = initial != nullptr ? convert(r, t, r.take(*initial)) : r.zero(t);
+    std::vector<node_id> value;
+    // A variable of no type takes that of the first value assigned to it.
+    if (initial != nullptr || !t.is_none())
+        value.push_back(initial != nullptr ? convert(r, t, r.take(*initial)) : r.zero(t));
     r.at(where);
-    const node_id variable = r.add({opcode::variable, r.type_of(value), 0, 0, name}, {value});
-    return r.wrap(r.add({opcode::read, r.type_of(value)}, {variable}));
+    const type held = value.empty() ? t : r.type_of(value[0]);
+    return r.wrap(r.add({opcode::read, held}, {r.add({opcode::variable, held, 0, 0, name}, value)}));
 }
 
 handle declare_array(address_space space, type t, std::size_t count, std::string_view name, place where) {
@@ -107,6 +110,8 @@ void assign(const handle& target, operation op, const operand& value, place wher
     recorder& r = active({&left});
     const node_id x = r.take(value);
     node_id to = r.take(left);
+    if (r.code[to].op == opcode::read && r.type_of(to).is_none())
+        r.code.nodes[to].type = r.code.nodes[r.code.operand(to, 0)].type = r.type_of(x);
     if (op != operation::none && r.code[r.code.target_root(to)].op == opcode::read)
         to = r.take({target, operand::source::variable});
     r.at(where);

@@ -119,7 +119,7 @@ leaves replay(call_state& call, const fragment& f, std::span<const wide> inputs,
 span<dynamic> bind_storage(recorder& r, std::string_view name, const shared<storage>& memory, type element,
                            std::size_t offset, std::size_t count) {
     return span<dynamic>(
-        r.wrap(r.bind_array({binding::form::memory, 0, element, memory, nullptr, offset, count}, 0, name)));
+        r.wrap(r.bind_array({binding::form::memory, 0, element, memory, nullptr, offset, count}, offset == 0 ? flag::at_start : 0, name)));
 }
 
 } // namespace
@@ -238,7 +238,8 @@ void call::launch(std::string_view name, std::initializer_list<std::uint64_t> va
     state_->variant.push_back(group_size);
     detail::launch(*state_, {name, state_->variant, over, grouping::exact, [&] {
                                  print_options options = options_for(*state_, name, over);
-                                 options.fixed_group = group_size;
+                                 // PoCL would confuse the code that it makes for a binary with that of a launch in flight.
+options.fixed_group = on().state().context->device.is_pocl_cpu ? 0 : group_size;
                                  return generate_kernel(*state_, options, body);
                              }});
 }

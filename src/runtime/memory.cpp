@@ -143,6 +143,11 @@ void block_pool::clear() {
 }
 
 storage::~storage() {
+    if (known_outside) {
+        const std::lock_guard lock(context.shared_outside_mutex);
+        if (const auto entry = context.shared_outside.find(memory.buffer()); entry != context.shared_outside.end() && entry->second == this)
+            context.shared_outside.erase(entry);
+    }
     if (reusable)
         context.pool.give(std::move(memory), context.device.info.global_memory / pool_share);
     memory = {}; // before `home` lets go of the context
@@ -170,18 +175,42 @@ region allocate(const queue& on, std::size_t count, std::size_t element_size) {
     return {std::move(made), 0, count};
 }
 
-shared<storage> adopt_buffer(const queue& on, const cl::Buffer& buffer) {
+void share_outside(storage& memory) {
+    const std::lock_guard lock(memory.context.shared_outside_mutex);
+    memory.reusable = false;
+    memory.known_outside = true;
+    memory.context.shared_outside[memory.memory.buffer()] = &memory;
+}
+
+region adopt_buffer(const queue& on, cl::Buffer buffer, std::size_t element_size) {
+    context_state& context = *on.state().context;
     cl_int status = CL_SUCCESS;
-    const std::size_t bytes = buffer.getInfo<CL_MEM_SIZE>(&status);
+    region whole{{}, 0, buffer.getInfo<CL_MEM_SIZE>(&status) / element_size};
     check(status, "adopt a buffer");
-    if (buffer.getInfo<CL_MEM_CONTEXT>()() != on.state().context->handle())
+    if (buffer.getInfo<CL_MEM_CONTEXT>()() != context.handle())
         raise("the buffer belongs to another context than the queue: adopt a queue of the buffer's context");
-    auto made = share<storage>(*on.state().context, make_block(buffer, bytes));
-    made->home = on;
-    made->memory.last_queue = on.state().handle;
-    if (on.state().context->device.info.shares_host_memory)
-        made->address_phase = reinterpret_cast<std::uintptr_t>(buffer.getInfo<CL_MEM_HOST_PTR>()) % granule;
-    return made;
+    if (const cl::Memory parent = buffer.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>(); parent() != nullptr && buffer.getInfo<CL_MEM_OFFSET>() % element_size == 0) {
+        whole.offset = buffer.getInfo<CL_MEM_OFFSET>() / element_size;
+        buffer = cl::Buffer(parent(), true);
+    }
+    {
+        const std::lock_guard lock(context.shared_outside_mutex);
+        storage*& known = context.shared_outside[buffer()];
+        if (known != nullptr && known->retain_if_owned()) {
+            whole.buffer = shared(known);
+            known->release();
+        } else {
+            whole.buffer = share<storage>(context, make_block(buffer, buffer.getInfo<CL_MEM_SIZE>()));
+            known = whole.buffer.get();
+            known->known_outside = true;
+            known->home = on;
+            if (context.device.info.shares_host_memory)
+                known->address_phase = reinterpret_cast<std::uintptr_t>(buffer.getInfo<CL_MEM_HOST_PTR>()) % granule;
+        }
+    }
+    // The user's work on it so far is taken to be on this queue.
+    submission(on.state()).claim(*whole.buffer);
+    return whole;
 }
 
 shared<storage> wrap_host(const queue& on, void* data, std::size_t bytes, bool writable) {

@@ -8,8 +8,10 @@ namespace metakern::detail {
 shared<storage> wrap_host(const queue& on, void* data, std::size_t bytes, bool writable);
 /// Waits for the work on wrapped memory, and makes its writes visible to the host.
 void reclaim_host(const queue& on, storage& wrapped, bool written);
-/// A buffer that the user made.
-shared<storage> adopt_buffer(const queue& on, const cl::Buffer& buffer);
+/// All of a buffer that the user holds. A sub-buffer becomes a part of its parent, so that overlap is seen.
+region adopt_buffer(const queue& on, cl::Buffer buffer, std::size_t element_size);
+/// Notes that the user has the handle, so that the buffer is never reused.
+void share_outside(storage& memory);
 
 /// Moves bytes on a given queue. `layout` and the offsets count bytes.
 void write_bytes(queue_state& on, storage& target, std::size_t offset, pitched layout, const void* host);

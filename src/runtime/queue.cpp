@@ -91,16 +91,16 @@ shared<queue_state> make_queue(const device_state& on) {
         settings::get().trace_file.empty() ? 0 : CL_QUEUE_PROFILING_ENABLE;
     cl::CommandQueue handle(context->handle, on.handle, properties, &status);
     check(status, "create a queue on " + on.info.name);
-    return share<queue_state>(std::move(context), std::move(handle), false);
+    return share<queue_state>(std::move(context), std::move(handle));
 }
 
 } // namespace
 
-queue_state::queue_state(std::shared_ptr<context_state> in, cl::CommandQueue made, bool is_adopted)
-    : context(std::move(in)), handle(std::move(made)), adopted(is_adopted) {
+queue_state::queue_state(std::shared_ptr<context_state> in, cl::CommandQueue made)
+    : context(std::move(in)), handle(std::move(made)) {
     const cl_command_queue_properties properties = handle.getInfo<CL_QUEUE_PROPERTIES>();
     out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
-    profiles = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
+    
     // For exit() on a thread that has no guard.
     [[maybe_unused]] static const int registered = std::atexit(finish_everything);
     const std::lock_guard lock(process().mutex);
@@ -123,7 +123,7 @@ queue adopt_queue(const cl::CommandQueue& handle) {
     const cl::Context context = handle.getInfo<CL_QUEUE_CONTEXT>(&status);
     check(status, "adopt a command queue");
     return queue(
-        share<queue_state>(context_for(state_of(handle.getInfo<CL_QUEUE_DEVICE>()), context), handle, true));
+        share<queue_state>(context_for(state_of(handle.getInfo<CL_QUEUE_DEVICE>()), context), handle));
 }
 
 submission::submission(queue_state& on) : queue_(on), lock_(on.context->submit) {
@@ -138,14 +138,14 @@ submission::~submission() {
         queue_.handle.finish();
 }
 
-void submission::join(block& used) {
-    if (used.last_queue() != nullptr) {
+void submission::join(cl::CommandQueue& last_queue) {
+    if (last_queue() != nullptr) {
         std::vector<cl::Event> done(1);
-        check(used.last_queue.enqueueMarkerWithWaitList(nullptr, done.data()), "order two queues");
-        check(used.last_queue.flush(), "order two queues");
+        check(last_queue.enqueueMarkerWithWaitList(nullptr, done.data()), "order two queues");
+        check(last_queue.flush(), "order two queues");
         check(queue_.handle.enqueueBarrierWithWaitList(&done), "order two queues");
     }
-    used.last_queue = queue_.handle;
+    last_queue = queue_.handle;
 }
 
 bool is_exiting() {

@@ -23,6 +23,8 @@ struct device_state {
     std::array<std::size_t, 3> max_group_extents{};
     bool is_nvidia = false;
     bool is_pocl_cpu = false;
+    /// PoCL before 6 aborts when one kernel runs on two queues at once, with different grids.
+    bool runs_kernels_singly = false;
 
     mutable std::mutex mutex;
     mutable std::weak_ptr<context_state> context; ///< the one that the library's queues share
@@ -72,6 +74,9 @@ struct context_state {
     /// Held from claiming buffers and setting a kernel's arguments until the command is enqueued.
     std::mutex submit;
     block_pool pool;
+    /// The buffers that users know by handle, so that adopting one again finds the same storage.
+    std::map<cl_mem, storage*> shared_outside;
+    std::mutex shared_outside_mutex;
     std::unique_ptr<context_attachment> kernels; ///< guarded by `submit`
 };
 
@@ -85,7 +90,8 @@ struct storage : counted {
     block memory;
     std::optional<queue> home;          ///< keeps the context alive; a queue's own scratch has none
     std::size_t address_phase = 0;      ///< of memory that the host allocated: its address modulo 128
-    std::atomic<bool> reusable = false; ///< whether nothing outside the library refers to the buffer
+    std::atomic<bool> known_outside = false;
+std::atomic<bool> reusable = false; ///< whether nothing outside the library refers to the buffer
 };
 
 /// Small memory that the host reads back, and scratch for a reduction. One call at a time leases it.
@@ -101,16 +107,16 @@ struct workspace {
 };
 
 struct queue_state : counted {
-    queue_state(std::shared_ptr<context_state> in, cl::CommandQueue made, bool is_adopted);
+    queue_state(std::shared_ptr<context_state> in, cl::CommandQueue made);
     queue_state(const queue_state&) = delete;
     queue_state& operator=(const queue_state&) = delete;
     ~queue_state() override;
 
     std::shared_ptr<context_state> context;
     cl::CommandQueue handle;
-    bool adopted;
+    
     bool out_of_order = false;
-    bool profiles = false;
+    
     std::mutex workspace_mutex;
     std::vector<std::unique_ptr<workspace>> idle_workspaces;
 };
@@ -127,15 +133,17 @@ public:
     submission& operator=(const submission&) = delete;
     ~submission();
 
-    void claim(storage& used) {
-        if (used.memory.last_queue() != queue_.handle())
-            join(used.memory);
+    void claim(storage& used) { claim(used.memory.last_queue); }
+    /// `last_queue` is where the thing claimed was used last, and becomes this queue.
+    void claim(cl::CommandQueue& last_queue) {
+        if (last_queue() != queue_.handle())
+            join(last_queue);
     }
 
 private:
-    void join(block& used);
+    void join(cl::CommandQueue& last_queue);
 
-    queue_state& queue_;
+queue_state& queue_;
     std::lock_guard<std::mutex> lock_;
 };
 

@@ -1,0 +1,148 @@
+#include "race.hpp"
+
+#include <metakern/metakern.hpp>
+
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace bench {
+namespace {
+
+namespace mk = metakern;
+
+constexpr int rounds = 7;
+/// A contestant runs for about this long in each round. Its first run is dropped if more follow, since it pays for the
+/// switch from the contestant before.
+constexpr double burst_seconds = 0.015;
+/// A contestant that has used this much time sits out the remaining rounds.
+constexpr double patience_seconds = 6;
+
+bool anything_wrong = false;
+
+double seconds_for(const std::function<void()>& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median(std::vector<double> values) {
+    std::sort(values.begin(), values.end());
+    return values[values.size() / 2];
+}
+
+/// Bytes a second, read plus written, of the faster of the driver's copy and metakern's, far beyond any cache.
+double copy_bandwidth() {
+    static const double measured = [] {
+        const std::size_t count = std::size_t{1} << (on_gpu() ? 28U : 26U);
+        mk::vector<std::uint32_t> source(count, mk::uninitialized);
+        mk::transform(mk::counting<std::uint32_t>(count), source, [](auto i) { return i * 2654435761U; });
+        mk::vector<std::uint32_t> target(source);
+        std::vector<double> by_driver;
+        std::vector<double> by_kernel;
+        for (int k = 0; k < 9; ++k) {
+            by_kernel.push_back(seconds_for([&] { mk::copy(source, target), source.queue().finish(); }));
+            by_driver.push_back(seconds_for([&] { mk::vector<std::uint32_t>(source).queue().finish(); }));
+            mk::flush_cache();
+        }
+        return 8.0 * double(count) / std::min(median(by_driver), median(by_kernel));
+    }();
+    return measured;
+}
+
+std::string duration_text(double seconds) {
+    return seconds < 1e-3 ? fmt::format("{:.2f} us", seconds * 1e6) : seconds < 10 ? fmt::format("{:.3f} ms", seconds * 1e3) : fmt::format("{:.1f} s", seconds);
+}
+
+struct record {
+    std::vector<double> times;
+    double spent = 0;
+    bool right = false;
+};
+
+void run_burst(const race& r, const contestant& c, record& log) {
+    const std::size_t first = log.times.size();
+    for (const double until = log.spent + burst_seconds; log.spent < until;) {
+        if (r.resets && c.reset)
+            log.spent += seconds_for(c.reset);
+        const double seconds = seconds_for(c.run);
+        log.spent += seconds;
+        log.times.push_back(c.own_time ? c.own_time() : seconds);
+    }
+    if (log.times.size() > first + 1)
+        log.times.erase(log.times.begin() + std::ptrdiff_t(first));
+}
+
+void run_race(benchmark::State& state, const std::string& name, const race& r) {
+    const double bandwidth = r.traffic == 0 ? 1 : copy_bandwidth();
+    std::vector<record> logs(r.contestants.size());
+    for (std::size_t k = 0; k < logs.size(); ++k) {
+        if (r.contestants[k].reset)
+            r.contestants[k].reset();
+        r.contestants[k].run();
+        logs[k].right = r.is_right(r.contestants[k].result());
+    }
+    mk::flush_cache(); // a binary being saved would take a core
+    for ([[maybe_unused]] auto round : state) {
+        for (std::size_t k = 0; k < logs.size(); ++k) {
+            if (logs[k].spent < patience_seconds)
+                run_burst(r, r.contestants[k], logs[k]);
+        }
+        state.SetIterationTime(median(logs[0].times));
+    }
+    for (std::size_t k = 0; k < logs.size(); ++k) {
+        const std::string& who = r.contestants[k].name;
+        const double time = median(logs[k].times);
+        state.counters[who] = time;
+        anything_wrong = anything_wrong || (!logs[k].right && who.starts_with("metakern"));
+        const std::string rate = r.traffic == 0 ? "" : fmt::format("{:9.1f} {:5.0f}%", r.traffic / time / 1e9, 100 * r.traffic / time / bandwidth);
+        fmt::print("{:44} {:22} {:>12} {:16} {:8.2f}x{}\n", k == 0 ? name : "", who, duration_text(time), rate, time / median(logs[0].times), logs[k].right ? "" : "  WRONG RESULT");
+    }
+    state.counters["traffic"] = r.traffic;
+    state.counters["bandwidth"] = bandwidth;
+    std::fflush(stdout);
+}
+
+/// The races print their own rows; --benchmark_out still writes every figure.
+class heading_reporter : public benchmark::BenchmarkReporter {
+public:
+    bool ReportContext(const Context& /*context*/) override {
+        const mk::device_info& on = mk::default_device().info();
+        fmt::print("{}, {} compute units, driver {}. Copy bandwidth: {:.1f} GB/s.\n", on.name, on.compute_units, on.driver_version, copy_bandwidth() / 1e9);
+        fmt::print("{:44} {:22} {:>12} {:>9} {:>6} {:>9}\n", "benchmark", "contestant", "median", "GB/s", "share", "ratio");
+        return true;
+    }
+    void ReportRuns(const std::vector<Run>& /*runs*/) override {}
+};
+
+} // namespace
+
+bool on_gpu() {
+    return mk::default_device().type() == mk::device_type::gpu;
+}
+
+void add_race(const std::string& name, std::function<race()> prepare) {
+    const auto body = [name, prepare = std::move(prepare)](benchmark::State& state) { run_race(state, name, prepare()); };
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it
+    benchmark::RegisterBenchmark(name.c_str(), body)->Iterations(rounds)->UseManualTime();
+}
+
+} // namespace bench
+
+int main(int argc, char** argv) try {
+    benchmark::Initialize(&argc, argv);
+    if (benchmark::ReportUnrecognizedArguments(argc, argv))
+        return 2;
+    bench::add_flat_races();
+    bench::add_kernel_races();
+    bench::add_matrix_races();
+    bench::add_startup_races();
+    bench::heading_reporter reporter;
+    benchmark::RunSpecifiedBenchmarks(&reporter);
+    return bench::anything_wrong ? 1 : 0;
+} catch (const std::exception& failure) {
+    std::fprintf(stderr, "%s\n", failure.what());
+    return 1;
+}

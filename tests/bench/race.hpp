@@ -1,0 +1,45 @@
+#pragma once
+
+// Times contestants in turn, checks their results, and reports them side by side.
+
+#include "workload.hpp"
+
+namespace bench {
+
+struct race {
+    /// The first is metakern's, and the ratios are against it. A wrong result from a name that starts with "metakern"
+    /// fails the run; a peer's is only marked.
+    std::vector<contestant> contestants;
+    std::function<bool(const bytes& result)> is_right;
+    /// The fewest bytes that the job must move.
+    double traffic = 0;
+    /// Whether each run needs its input reset.
+    bool resets = false;
+};
+
+/// Registers a benchmark. `prepare` runs only if the filter selects it.
+void add_race(const std::string& name, std::function<race()> prepare);
+
+template <class T>
+std::vector<T> from_bytes(const bytes& raw) {
+    std::vector<T> values(raw.size() / sizeof(T));
+    std::memcpy(values.data(), raw.data(), raw.size());
+    return values;
+}
+
+/// A well-mixed number for each index.
+inline std::uint64_t noise(std::uint64_t index) {
+    std::uint64_t x = (index + 1) * 0x9E3779B97F4A7C15U;
+    x = (x ^ x >> 32U) * 0xD6E8FEB86659FD93U;
+    return x ^ x >> 32U;
+}
+
+bool on_gpu();
+
+// Each file of benchmarks registers its own.
+void add_flat_races();
+void add_kernel_races();
+void add_matrix_races();
+void add_startup_races();
+
+} // namespace bench

@@ -1,0 +1,214 @@
+#include "support.hpp"
+
+TEST_SUITE_BEGIN("algorithms");
+
+TEST_CASE_TEMPLATE("add, reverse, fill and iota work at any size and offset", T, int8_t, uint16_t, int32_t, uint64_t, float, double) {
+    for (const size_t n : {0, 1, 2, 3, 113, 255, 257, 1023, 1025, 65537}) {
+        for (const size_t offset : {0, 5}) {
+            CAPTURE(n);
+            CAPTURE(offset);
+            const auto x = random_values<T>(n + 9, 1);
+            const auto y = random_values<T>(n + 9, 2);
+            auto expected = random_values<T>(n + 9, 3);
+            const mk::vector<T> a(x);
+            const mk::vector<T> b(y);
+            mk::vector<T> whole(expected);
+            auto out = whole.slice(offset, n);
+            const auto first = expected.begin() + std::ptrdiff_t(offset);
+
+            mk::add(a.slice(offset, n), b.slice(0, n), out);
+            mk::reverse(out);
+            for (size_t i = 0; i < n; ++i)
+                expected[offset + n - 1 - i] = T(x[offset + i] + y[i]);
+            REQUIRE(whole.to_host() == expected);
+
+            mk::iota(out, 3);
+            mk::fill(out.slice(0, n / 2), 7);
+            std::generate_n(first, n, [i = size_t{0}, n]() mutable { return ++i <= n / 2 ? T(7) : T(2 + i); });
+            REQUIRE(whole.to_host() == expected);
+        }
+    }
+}
+
+TEST_CASE("outputs beyond the cache are written whole, at a misaligned start") {
+    const size_t n = (size_t{1} << 24U) + 1;
+    mk::vector<int> whole(n + 4);
+    mk::transform(mk::counting<int>(n), whole.slice(3, n), [](auto i) { return i + 1; });
+    CHECK(whole.to_host() == tabulate(n + 4, [&](size_t i) { return i < 3 || i == n + 3 ? 0 : int(i) - 2; }));
+    CHECK(mk::sum(whole) == int64_t(n * (n + 1) / 2));
+}
+
+TEST_CASE("an expression is one kernel with no temporary") {
+    const auto x = random_values<float>(1000, 1);
+    const auto y = random_values<float>(1000, 2);
+    const mk::vector<float> a(x);
+    const mk::vector<float> b(y);
+    mk::vector<float> c(1000);
+    const mk::statistics before = mk::stats();
+    c = mk::select(a > b, mk::sqrt(mk::abs(a)), -b) + 2.0F * b;
+    const float l1 = mk::sum(mk::abs(a - b));
+    CHECK(mk::stats().allocated_bytes == before.allocated_bytes);
+    CHECK(mk::stats().launches - before.launches <= 3);
+    double expected_l1 = 0;
+    const std::vector<float> result = c.to_host();
+    for (size_t i = 0; i < x.size(); ++i) {
+        REQUIRE(result[i] == doctest::Approx((x[i] > y[i] ? std::sqrt(std::abs(x[i])) : -y[i]) + 2 * y[i]).epsilon(1e-5));
+        expected_l1 += std::abs(x[i] - y[i]);
+    }
+    CHECK(l1 == doctest::Approx(expected_l1).epsilon(1e-6));
+}
+
+TEST_CASE("arithmetic promotes as C++ does") {
+    const auto f = [](auto x, auto y) { return (x + y) / 2 + (x < y) - (x * 3U > 100U) + (~x >> 2) + y % 7 + (-x < 1U) + !y; };
+    const auto x = random_values<uint8_t>(300, 1);
+    const auto y = random_values<int16_t>(300, 2);
+    const auto lazy = mk::map(mk::vector(x), mk::vector(y), f);
+    static_assert(std::is_same_v<mk::element_t<decltype(lazy)>, int>);
+    CHECK(lazy.to_host() == tabulate(300, [&](size_t i) {
+              return (x[i] + y[i]) / 2 + int(x[i] < y[i]) - int(x[i] * 3U > 100U) + (~x[i] >> 2) + y[i] % 7 + int(x[i] == 0) + int(y[i] == 0);
+          }));
+    CHECK((mk::vector<int>{1} / 2.0).at(0) == 0.5);
+}
+
+TEST_CASE("results are as if inputs were read first") {
+    const auto host = sequence<int>(100003, 1);
+    const size_t n = host.size();
+    mk::vector<int> a(host);
+    SUBCASE("in place, with no copy") {
+        const uint64_t before = mk::stats().allocated_bytes;
+        mk::add(a, a, a);
+        mk::copy(mk::strided(a.slice(0, n - 1), 2), mk::strided(a.slice(1, n - 1), 2));
+        CHECK(mk::stats().allocated_bytes == before);
+        CHECK(a.to_host() == tabulate(n, [&](size_t i) { return 2 * host[i - i % 2]; }));
+    }
+    SUBCASE("one place up") {
+        mk::copy(a.begin(), a.end() - 1, a.begin() + 1);
+        CHECK(a.to_host() == tabulate(n, [](size_t i) { return std::max(int(i), 1); }));
+    }
+    SUBCASE("onto its mirror") {
+        mk::reverse_copy(a, a);
+        CHECK(a.to_host() == std::vector(host.rbegin(), host.rend()));
+    }
+    SUBCASE("through a captured vector") {
+        mk::transform(mk::counting(n), a, [&](auto i) { return a[n - 1 - i] + a[1]; });
+        CHECK(a.to_host() == tabulate(n, [&](size_t i) { return host[n - 1 - i] + 2; }));
+    }
+    SUBCASE("on the host") {
+        std::vector<int> data = host;
+        mk::copy(std::span(data).first(n - 1), std::span(data).subspan(1));
+        CHECK(data == tabulate(n, [](size_t i) { return std::max(int(i), 1); }));
+    }
+}
+
+TEST_CASE("values, sizes and offsets never recompile, and literals do") {
+    mk::vector<int> v(sequence<int>(1000));
+    mk::vector<int> out(1000);
+    const uint64_t before = kernels_made();
+    for (int k = 0; k < 100; ++k) {
+        const auto at = size_t(k);
+        mk::transform(v.slice(at, 1 + 7 * at), out.slice(3 * at, 1 + 7 * at), [k](auto x) { return x + k; });
+        REQUIRE(out.at(10 * at) == 9 * k);
+    }
+    CHECK(kernels_made() - before <= 2);
+    CHECK(contains(mk::source_of([&] { out = v * mk::literal(4321); }), "4321"));
+    CHECK(contains(mk::source_of([&] { mk::transform(v, out, [](auto x) { return x * 4321; }); }), "4321"));
+    CHECK(!contains(mk::source_of([&] { out = v * 4321; }), "4321"));
+}
+
+TEST_CASE("a lambda that branches on host state gets the kernel of its branch") {
+    const mk::vector<int> v{6};
+    for (const bool adds : {true, false, true})
+        CHECK(mk::map(v, [adds](auto x) { return adds ? x + x : x * x; }).at(0) == (adds ? 12 : 36));
+}
+
+TEST_CASE("guards keep loads and divisions from faulting, widened or not") {
+    const auto x = tabulate(1000, [](size_t i) { return int(i % 5); });
+    const mk::vector<int> v(x);
+    CHECK(mk::select(v != 0, 100 / v, -1).to_host() == tabulate(1000, [&](size_t i) { return x[i] != 0 ? 100 / x[i] : -1; }));
+    const mk::vector<int> table{10, 20};
+    const auto lookup = [&](auto k) {
+        const auto entry = table[k * (size_t{1} << 40U) % ((size_t{1} << 40U) - 1) + (k / 2) * (size_t{1} << 40U)];
+        return mk::select(k < 2, entry * entry, 0) + (k < 2 && entry > 10);
+    };
+    CHECK(mk::map(v, lookup).to_host() == tabulate(1000, [&](size_t i) { return std::array{100, 401, 0, 0, 0}[size_t(x[i])]; }));
+}
+
+TEST_CASE("control flow in a lambda gives each element its own path") {
+    const auto collatz = [](auto start) {
+        mk::var<uint32_t> x = start;
+        mk::var<int> steps = 0;
+        mk::while_([&] { return x > 1U; }, [&] {
+            mk::if_(x % 2U == 0U, [&] { x /= 2U; }).else_([&] { x = 3U * x + 1U; });
+            mk::for_(0, 3, [&](auto k) { mk::if_(k == 1, [&] { ++steps; }); });
+            mk::if_(steps >= 100, [] { mk::break_(); });
+        });
+        return steps;
+    };
+    CHECK(mk::map(mk::vector(sequence<uint32_t>(1001)), collatz).to_host() == tabulate(1001, [](size_t x) {
+              int steps = 0;
+              for (; x > 1 && steps < 100; ++steps)
+                  x = x % 2 == 0 ? x / 2 : 3 * x + 1;
+              return steps;
+          }));
+}
+
+TEST_CASE("bools count as one, also in widened code") {
+    const auto flags = tabulate(1001, [](size_t i) { return i % 3 != 1; });
+    const mk::vector<bool> v(flags);
+    CHECK(mk::sum(v.slice(0, 3)) == 2);
+    CHECK(mk::sum(v) == 667);
+    CHECK((v + v).to_host() == tabulate(1001, [&](size_t i) { return 2 * int(flags[i]); }));
+    CHECK(mk::vector<bool>(!v).to_host() == tabulate(1001, [&](size_t i) { return !flags[i]; }));
+}
+
+TEST_CASE("a padded struct survives reverse") {
+    static_assert(sizeof(padded) == 24);
+    const auto host = tabulate(301, [](size_t i) { return padded{int8_t(i), 0.5 * double(i), int16_t(-i)}; });
+    mk::vector<padded> v(host);
+    mk::reverse(v);
+    CHECK(v.to_host() == std::vector(host.rbegin(), host.rend()));
+}
+
+TEST_CASE("an expression of 600 vectors gives 600, or names the limit on arguments") {
+    const std::vector<mk::vector<int>> terms(600, mk::vector<int>{1});
+    const auto total = mk::map(mk::counting(1), [&](auto i) {
+        mk::val<int> sum = 0;
+        for (const mk::vector<int>& term : terms)
+            sum += term[i];
+        return sum;
+    });
+    const size_t limit = mk::default_device().info().max_argument_bytes;
+    if (limit < 600 * 16)
+        check_error([&] { (void)total.at(0); }, {"limit on arguments", std::to_string(limit)});
+    else
+        CHECK(total.at(0) == 600);
+}
+
+TEST_CASE("host ranges go straight in") {
+    const auto x = random_values<double>(1003, 1);
+    const auto y = random_values<double>(1003, 2);
+    CHECK(mk::add(x, y) == tabulate(1003, [&](size_t i) { return x[i] + y[i]; }));
+    CHECK(mk::add<float>(x, y) == tabulate(1003, [&](size_t i) { return double(float(x[i]) + float(y[i])); }));
+    CHECK(mk::add(std::vector<double>(), std::vector<double>()).empty());
+    std::vector<double> reversed = x;
+    mk::reverse(std::span(reversed).subspan(1));
+    CHECK(std::equal(reversed.begin() + 1, reversed.end(), x.rbegin()));
+    CHECK(mk::sum(std::span(x).subspan(3)) == doctest::Approx(std::accumulate(x.begin() + 3, x.end(), 0.0)).epsilon(1e-12));
+    std::vector<double> longer(1004, 7);
+    mk::add(mk::vector(x), y, longer);
+    CHECK(longer[1002] == x[1002] + y[1002]);
+    CHECK(longer[1003] == 7);
+    if (mk::default_device().info().shares_host_memory) {
+        const uint64_t before = mk::stats().allocated_bytes;
+        mk::add(x, y, longer);
+        CHECK(mk::stats().allocated_bytes == before);
+    }
+}
+
+TEST_CASE("for_each runs a lambda for its effects") {
+    mk::vector<int> counts(4);
+    mk::for_each(mk::counting<int>(1001), [&](auto i) { mk::atomic_add(counts[i % 4], 1); });
+    CHECK(counts.to_host() == std::vector{251, 250, 250, 250});
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,85 @@
+// Each built-in function on the device, beside the same call on the host.
+
+#include "support.hpp"
+
+namespace {
+
+/// `functions(emit, x, y)` calls `emit(name, value)` for each result.
+template <class T, class Functions>
+void check_functions(const std::vector<T>& x, const std::vector<T>& y, const Functions& functions, double tolerance) {
+    std::vector<std::string> names;
+    functions([&](const char* name, auto /*value*/) { names.emplace_back(name); }, x[0], y[0]);
+    // Results go out as T, in one kernel for scalars and one for vectors.
+    const auto run = [&]<class Lanes>(Lanes /*tag*/) {
+        constexpr size_t lanes = sizeof(Lanes) / sizeof(T);
+        const auto packed = [](const std::vector<T>& values) {
+            std::vector<Lanes> grouped(values.size() / lanes);
+            std::memcpy(grouped.data(), values.data(), values.size() * sizeof(T));
+            return mk::vector<Lanes>(grouped);
+        };
+        mk::vector<Lanes> out(names.size() * x.size() / lanes);
+        mk::kernel("functions", [&](mk::span<const Lanes> a, mk::span<const Lanes> b, mk::span<Lanes> to) {
+            const auto i = mk::global_id();
+            size_t row = 0;
+            functions([&](const char* /*name*/, auto value) { to[row++ * a.size() + i] = value; }, a[i], b[i]);
+        })(mk::grid(x.size() / lanes), packed(x), packed(y), out);
+        std::vector<T> given(names.size() * x.size());
+        std::memcpy(given.data(), out.to_host().data(), given.size() * sizeof(T));
+        for (size_t i = 0; i < x.size(); ++i) {
+            size_t row = 0;
+            functions([&](const char* name, auto value) {
+                const T device = given[row++ * x.size() + i];
+                const bool close = tolerance > 0 && std::abs(double(device) - double(value)) <= tolerance * (1 + std::abs(double(value)));
+                const bool both_nan = std::isnan(double(device)) && std::isnan(double(value));
+                CHECK_MESSAGE((device == T(value) || close || both_nan), std::string(name), "(", +x[i], ", ", +y[i], ") gave ", +device, " and not ", +T(value));
+            }, x[i], y[i]);
+        }
+    };
+    run(T{});
+    run(mk::vec<T, 4>{});
+}
+
+} // namespace
+
+#define EMIT(call) emit(#call, mk::call)
+
+TEST_SUITE_BEGIN("language");
+
+TEST_CASE_TEMPLATE("maths functions agree with the host", T, float, double) {
+    const auto functions = [](const auto& emit, auto x, auto y) {
+        // clang-format off
+        EMIT(abs(x)); EMIT(acos(x)); EMIT(acosh(x)); EMIT(acospi(x)); EMIT(asin(x)); EMIT(asinh(x)); EMIT(asinpi(x));
+        EMIT(atan(x)); EMIT(atan2(x, y)); EMIT(atan2pi(x, y)); EMIT(atanh(x)); EMIT(atanpi(x)); EMIT(cbrt(x));
+        EMIT(ceil(x)); EMIT(clamp(x, -1, 1)); EMIT(copysign(x, y)); EMIT(cos(x)); EMIT(cosh(x)); EMIT(cospi(x));
+        EMIT(degrees(x)); EMIT(erf(x)); EMIT(erfc(x)); EMIT(exp(x)); EMIT(exp10(x)); EMIT(exp2(x)); EMIT(expm1(x));
+        EMIT(fabs(x)); EMIT(fdim(x, y)); EMIT(floor(x)); EMIT(fma(x, y, x)); EMIT(fmax(x, y)); EMIT(fmin(x, y));
+        EMIT(fmod(x, y)); EMIT(hypot(x, y)); EMIT(ilogb(x)); EMIT(isfinite(x / (y - y))); EMIT(isinf(x / (y - y)));
+        EMIT(isnan(mk::sqrt(x))); EMIT(isnormal(x)); EMIT(ldexp(x, 3)); EMIT(lgamma(x * x)); EMIT(log(x));
+        EMIT(log10(x)); EMIT(log1p(x)); EMIT(log2(x)); EMIT(logb(x)); EMIT(mad(x, y, y)); EMIT(max(x, mk::sqrt(y)));
+        EMIT(maxmag(x, y)); EMIT(min(mk::sqrt(x), y)); EMIT(minmag(x, y)); EMIT(mix(x, y, 0.25F));
+        EMIT(nextafter(x, y)); EMIT(pow(x, y)); EMIT(pown(x, 3)); EMIT(powr(x * x, y)); EMIT(radians(x));
+        EMIT(remainder(x, y)); EMIT(rint(x)); EMIT(rootn(x, 3)); EMIT(round(x)); EMIT(rsqrt(x)); EMIT(sign(x));
+        EMIT(signbit(x)); EMIT(sin(x)); EMIT(sinh(x)); EMIT(sinpi(x)); EMIT(smoothstep(-1.0F, 2.0F, x)); EMIT(sqrt(x));
+        EMIT(step(x, y)); EMIT(tan(x)); EMIT(tanh(x)); EMIT(tanpi(x / 16)); EMIT(tgamma(x * x)); EMIT(trunc(x));
+        EMIT(saturate_cast<int8_t>(x * 100));
+        // clang-format on
+    };
+    check_functions(random_values<T>(32, 1), random_values<T>(32, 2), functions, sizeof(T) == 4 ? 2e-5 : 1e-12);
+}
+
+TEST_CASE_TEMPLATE("integer functions agree with the host", T, int8_t, uint16_t, int32_t, uint64_t) {
+    const auto functions = [](const auto& emit, auto x, auto y) {
+        // clang-format off
+        EMIT(abs(x)); EMIT(abs_diff(x, y)); EMIT(add_sat(x, y)); EMIT(clz(x)); EMIT(hadd(x, y)); EMIT(mad_hi(x, y, x));
+        EMIT(max(x, y)); EMIT(min(mk::select(x < y, x, y), y)); EMIT(mul_hi(x, y)); EMIT(popcount(x));
+        EMIT(rhadd(x, y)); EMIT(rotate(x, y)); EMIT(sub_sat(x, y)); EMIT(saturate_cast<uint8_t>(x));
+        EMIT(bit_cast<std::make_unsigned_t<T>>(x) / 3);
+        // clang-format on
+    };
+    auto x = random_values<T>(32, 1);
+    x[1] = std::numeric_limits<T>::max();
+    x[2] = 0;
+    check_functions(x, random_values<T>(32, 2), functions, 0);
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,200 @@
+#include "support.hpp"
+
+TEST_SUITE_BEGIN("algorithms");
+
+TEST_CASE_TEMPLATE("the sums agree with the host at any size and offset", T, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t, float, double) {
+    const auto host = random_values<T>(300007);
+    const mk::vector<T> v(host);
+    for (const size_t n : {0, 1, 2, 3, 113, 255, 257, 1023, 1025, 65537, 300000}) {
+        CAPTURE(n);
+        const size_t offset = sizeof(T) < 4 ? n % 7 : 0;
+        long double magnitudes = 0;
+        long double squares = 0;
+        std::conditional_t<std::is_floating_point_v<T>, long double, uint64_t> total = 0;
+        uint64_t whole_magnitudes = 0;
+        for (const T x : std::span(host).subspan(offset, n)) {
+            const long double magnitude = std::abs(static_cast<long double>(x));
+            total += x;
+            magnitudes += magnitude;
+            whole_magnitudes += uint64_t(magnitude);
+            squares += magnitude * magnitude;
+        }
+        const auto given = mk::sums(v.slice(offset, n));
+        const double tolerance = std::is_same_v<T, float> ? 1e-6 : sizeof(T) <= 2 ? 0 : 1e-14;
+        CHECK(std::abs(given.sqr_sum - squares) <= tolerance * squares);
+        if constexpr (std::is_floating_point_v<T>) {
+            CHECK(std::abs(given.sum - total) <= tolerance * magnitudes);
+            CHECK(std::abs(given.abs_sum - magnitudes) <= tolerance * magnitudes);
+        } else {
+            static_assert(sizeof(given.sum) == 8 && std::is_signed_v<decltype(given.sum)> == std::is_signed_v<T>);
+            CHECK(uint64_t(given.sum) == total);
+            CHECK(given.abs_sum == whole_magnitudes);
+        }
+    }
+}
+
+TEST_CASE("integer sums widen before they add") {
+    CHECK(mk::sum(mk::matrix<uint8_t>(5000, 4000, 255)) == 5'100'000'000);
+    CHECK(mk::sqr_sum(mk::matrix<uint8_t>(300, 300, 255)) == 5'852'250'000);
+    CHECK(mk::sqr_sum(mk::vector<uint16_t>{65535}) == 4'294'836'225);
+    CHECK(mk::abs_sum(mk::vector<int8_t>{-128, -1, 127}) == 256);
+    CHECK(mk::sum(mk::vector<int8_t>(100000, -128)) == -12'800'000);
+    CHECK(mk::abs_sum(mk::vector<int32_t>(2, INT32_MIN)) == 4'294'967'296);
+    CHECK(mk::dot(mk::vector<int32_t>(3, INT32_MIN), mk::vector<uint8_t>(3, 255)) == int64_t{INT32_MIN} * 765);
+    CHECK(mk::mean(mk::vector<int64_t>(3, INT64_MAX)) == 0x1p63);
+}
+
+TEST_CASE("float sums do not drift") {
+    CHECK(std::abs(mk::sum(mk::vector<float>(10'000'000, 0.1F)) - 1'000'000.015) <= 1);
+    CHECK(std::abs(mk::sum(mk::vector<double>(10'000'000, 0.1)) - 1e6) <= 1e-8);
+    CHECK(mk::sum(mk::map(mk::counting(size_t{1} << 28U), [](auto) { return 1.0F; })) == 268'435'456.0F);
+    CHECK(mk::sum<double>(mk::vector<float>{0x1p30F, 1, -0x1p30F}) == 1);
+    CHECK(mk::sum(mk::vector<float>{infinity, 1}) == infinity);
+    CHECK(mk::sum(mk::vector<double>{infinity, 1}) == infinity);
+    CHECK(std::isnan(mk::sum(mk::vector<double>{infinity, -infinity})));
+}
+
+TEST_CASE("a sum has the same bits on every run and in another allocation") {
+    const auto host = random_values<float>(1'000'003);
+    const float first = mk::sum(mk::vector(host).slice(3, 1'000'000));
+    const mk::vector<float> other(host);
+    for (int run = 0; run < 20; ++run)
+        REQUIRE(std::bit_cast<uint32_t>(mk::sum(other.slice(3, 1'000'000))) == std::bit_cast<uint32_t>(first));
+}
+
+TEST_CASE("a whole reduction allocates no scratch for its size") {
+    const mk::vector<float> v(size_t{1} << 24U);
+    const uint64_t before = mk::stats().allocated_bytes;
+    CHECK(mk::sum(v) == 0);
+    CHECK(mk::stats().allocated_bytes == before);
+}
+
+TEST_CASE("reduce accumulates in the common type, and uses init once") {
+    CHECK(mk::reduce(mk::vector<float>{0.5F, 0.5F}, 0, std::plus<>{}) == 1.0F);
+    const mk::vector<uint8_t> ones(100001, 1);
+    CHECK(mk::reduce(ones.begin(), ones.end(), 10, [](auto a, auto b) { return a + b; }) == 100011);
+    CHECK(mk::reduce(ones, 10, mk::commutative([](auto a, auto b) { return a + b; })) == 100011);
+    CHECK(mk::reduce(mk::default_queue(), ones, 10) == 100011);
+    CHECK(mk::reduce(mk::vector<int>{2, 3, 4}, 5, std::multiplies<int>{}) == 120); // NOLINT(modernize-use-transparent-functors)
+}
+
+TEST_CASE("reduce keeps the order of an operator that does not commute") {
+    const auto seeds = random_values<uint32_t>(700001);
+    const auto matrices = tabulate(seeds.size(), [&](size_t i) { return as_mat2(seeds[i]); });
+    const mk::vector<uint32_t> device_seeds(seeds);
+    const mk::vector<mat2> stored(matrices);
+    for (const size_t n : {1, 2, 17, 255, 4097, 700001}) {
+        CAPTURE(n);
+        const mat2 init{1, 2, 3, 7};
+        const mat2 expected = std::accumulate(matrices.begin(), matrices.begin() + std::ptrdiff_t(n), init, times);
+        CHECK(mk::reduce(stored.slice(0, n), init, times) == expected);
+        CHECK(mk::reduce(mk::map(device_seeds.slice(0, n), as_mat2), init, times) == expected);
+    }
+}
+
+TEST_CASE("an operator never sees a value that is not in the range") {
+    const auto gcd = [](auto a, auto b) {
+        mk::var<int> x = a;
+        mk::var<int> y = b + 0 * (1 / a + 1 / b);
+        mk::while_([&] { return y != 0; }, [&] {
+            const mk::val<int> rest = x % y;
+            x = y;
+            y = rest;
+        });
+        return x;
+    };
+    CHECK(mk::reduce(mk::vector(tabulate(1001, [](size_t i) { return 6 * int(i + 2); })), 36, gcd) == 6);
+}
+
+TEST_CASE("a padded struct is an accumulator") {
+    const mk::vector<padded> v(tabulate(1000, [](size_t i) { return padded{int8_t(i % 100), 0.5, 2}; }));
+    const auto merge = [](auto a, auto b) { return mk::make<padded>(mk::max(a.tag, b.tag), a.weight + b.weight, a.count + b.count); };
+    CHECK(mk::reduce(v, padded{}, merge) == padded{99, 500, 2000});
+}
+
+TEST_CASE("empty ranges give 0, init, or an error") {
+    const mk::vector<float> none;
+    CHECK(mk::sum(none) == 0);
+    CHECK(mk::sum(none, mk::on_device).get() == 0);
+    CHECK(mk::reduce(none, 7, [](auto a, auto b) { return a * b; }) == 7);
+    CHECK(mk::all_of(none));
+    CHECK(!mk::any_of(none));
+    check_error([&] { mk::min(none); }, {"empty"});
+    check_error([&] { mk::max(none); }, {"empty"});
+    check_error([&] { mk::mean(none); }, {"mean", "empty"});
+    check_error([&] { mk::argmin(none); }, {"argmin", "empty"});
+}
+
+TEST_CASE("NaN wins min and max, and the first extreme wins argmin and argmax") {
+    for (const size_t n : {3, 100003}) {
+        for (const size_t at : {size_t{0}, n / 2, n - 1}) {
+            std::vector<float> host(n, 1);
+            host[n - 1] = host[at] = nan_value;
+            const mk::vector<float> v(host);
+            CHECK(std::isnan(mk::max(v)));
+            CHECK(std::isnan(mk::minmax(v).min));
+            CHECK(mk::argmin(v) == at);
+            CHECK(mk::argmax(v) == at);
+        }
+    }
+    CHECK(mk::max(mk::vector<float>{-infinity, -infinity}) == -infinity);
+    CHECK(mk::argmax(mk::vector<float>{-infinity, -infinity}) == 0);
+}
+
+TEST_CASE_TEMPLATE("extremes agree with the host", T, int8_t, uint64_t, float) {
+    const auto host = random_values<T>(200003);
+    const mk::vector<T> v(host);
+    const auto [least, greatest] = mk::minmax(v);
+    CHECK(least == *std::min_element(host.begin(), host.end()));
+    CHECK(greatest == *std::max_element(host.begin(), host.end()));
+    CHECK(mk::argmin(v) == size_t(std::min_element(host.begin(), host.end()) - host.begin()));
+}
+
+TEST_CASE("predicates count and decide") {
+    const mk::vector<int> v(sequence<int>(100003));
+    for (const int limit : {0, 77777, 100003}) {
+        const auto below = [limit](auto x) { return x < limit; };
+        CHECK(mk::count_if(v, below) == uint64_t(limit));
+        CHECK(mk::any_of(v, below) == (limit > 0));
+        CHECK(mk::all_of(v.begin(), v.end(), below) == (limit == 100003));
+    }
+}
+
+TEST_CASE("variance is stable under a large offset, also after an outlier") {
+    for (const size_t n : {1, 2, 1000, 3'000'001}) {
+        for (const bool outlier : {false, true}) {
+            auto host = random_values<float>(n);
+            for (float& x : host)
+                x += 23000;
+            host[0] = outlier ? 0 : host[0];
+            const long double mean = std::accumulate(host.begin(), host.end(), 0.0L) / n;
+            long double variance = 0;
+            for (const float x : host)
+                variance += (x - mean) * (x - mean) / n;
+            const auto given = mk::moments(mk::vector(host));
+            CHECK(std::abs(given.mean - mean) <= 1e-6 * mean);
+            CHECK(std::abs(given.variance - variance) <= 1e-4 * variance);
+        }
+    }
+    CHECK(mk::variance(mk::vector<uint8_t>{1, 2, 3, 4}) == 1.25);
+}
+
+TEST_CASE("a mask leaves out elements, NaN too") {
+    const mk::vector<float> v{1, nan_value, -3, 4};
+    CHECK(mk::abs_sum(v, mk::where(mk::vector<uint8_t>{2, 0, 1, 0})) == 4);
+    check_error([&] { mk::sum(v, mk::where(mk::vector<uint8_t>(3))); }, {"mismatched"});
+}
+
+TEST_CASE("a result left on the device feeds later calls") {
+    mk::vector<float> x{1, 3, 4};
+    x = x / mk::sum(x, mk::on_device);
+    CHECK(x.to_host() == std::vector{0.125F, 0.375F, 0.5F});
+    const mk::scalar<float> total = mk::sum(x, mk::on_device);
+    const mk::scalar<float> twice = total + total;
+    CHECK(twice.get() == 2);
+    CHECK(mk::map(x, [&](auto v) { return v * twice; }).at(2) == 1);
+    mk::kernel("set", [](mk::val<float> value, mk::span<float> out) { out[0] = value; })(mk::grid(1), twice, x);
+    CHECK(x.at(0) == 2);
+}
+
+TEST_SUITE_END();
