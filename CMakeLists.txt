@@ -46,6 +46,8 @@ target_precompile_headers(metakern PRIVATE <algorithm> <array> <cmath> <deque> <
 set_target_properties(metakern PROPERTIES
     POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
+include(cmake/install.cmake)
+
 if(METAKERN_TESTS)
     enable_testing()
     # Adds a test that keeps its cache in the build folder. The command may start with NAME=value.

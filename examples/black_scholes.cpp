@@ -19,7 +19,8 @@ void example(const std::vector<std::string>& /*arguments*/) {
         const float rate = 0.005F * float(k);
         price(mk::grid(count), device_spot, device_strike, device_years, rate, prices.row(k));
         for (std::size_t i = 0; i < count; ++i)
-            expected.push_back(call_price(double(spot[i]), double(strike[i]), double(years[i]), double(rate), 0.3));
+            expected.push_back(
+                call_price(double(spot[i]), double(strike[i]), double(years[i]), double(rate), 0.3));
     }
     expect_close("prices", prices.to_host(), expected, 1e-4);
     expect_close("one kernel", std::array{mk::stats().builds + mk::stats().disk_hits}, std::array{1});

@@ -14,9 +14,10 @@ inline constexpr auto call_price = [](auto spot, auto strike, auto years, auto r
 
 inline auto black_scholes_kernel() {
     using floats = mk::span<const float>;
-    return mk::kernel("black_scholes", {"spot", "strike", "years", "rate", "price"},
-                      [](floats spot, floats strike, floats years, mk::val<float> rate, mk::span<float> price) {
-                          const auto i = mk::global_id();
-                          price[i] = call_price(spot[i], strike[i], years[i], rate, 0.3F);
-                      });
+    return mk::kernel(
+        "black_scholes", {"spot", "strike", "years", "rate", "price"},
+        [](floats spot, floats strike, floats years, mk::val<float> rate, mk::span<float> price) {
+            const auto i = mk::global_id();
+            price[i] = call_price(spot[i], strike[i], years[i], rate, 0.3F);
+        });
 }

@@ -22,7 +22,9 @@ std::vector<T> random_numbers(std::size_t count, double low, double high, unsign
 /// Throws unless every element is within `tolerance` of the host's, relative to it where it is above 1.
 template <class Given, class Expected>
 void expect_close(const char* what, const Given& given, const Expected& expected, double tolerance = 0) {
-    const auto close = [&](double a, double b) { return std::abs(a - b) <= tolerance * std::max(1.0, std::abs(b)); };
+    const auto close = [&](double a, double b) {
+        return std::abs(a - b) <= tolerance * std::max(1.0, std::abs(b));
+    };
     if (!std::equal(given.begin(), given.end(), expected.begin(), expected.end(), close))
         throw std::runtime_error(std::string(what) + " differs from the host's result");
     std::printf("%s: agrees with the host\n", what);

@@ -1,4 +1,5 @@
-// The mean and deviation of each channel in a region of a pitched RGB image, and its mean where a mask is set.
+// The mean and deviation of each channel in a region of a pitched RGB image, and its mean where a mask is
+// set.
 
 #include "example.hpp"
 
@@ -27,8 +28,10 @@ void example(const std::vector<std::string>& /*arguments*/) {
             masked_sum += x * host_mask[i];
         }
         const double mean = sum / (height * width);
-        std::printf("channel %zu: mean %.2f, deviation %.2f\n", channel, moments[channel].mean, std::sqrt(moments[channel].variance));
-        expect_close("statistics", std::array{moments[channel].mean, moments[channel].variance, double(masked[channel])},
+        std::printf("channel %zu: mean %.2f, deviation %.2f\n", channel, moments[channel].mean,
+                    std::sqrt(moments[channel].variance));
+        expect_close("statistics",
+                     std::array{moments[channel].mean, moments[channel].variance, double(masked[channel])},
                      std::array{mean, squares / (height * width) - mean * mean, masked_sum}, 1e-10);
     }
 }

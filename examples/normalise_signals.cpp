@@ -9,7 +9,8 @@ void example(const std::vector<std::string>& /*arguments*/) {
     mk::matrix<float> batch(signals, samples, host);
 
     const auto moments = mk::moments(batch, mk::per_row);
-    batch = mk::map(batch, mk::per_row(moments), [](auto x, auto m) { return (x - m.mean) * mk::rsqrt(m.variance); });
+    batch = mk::map(batch, mk::per_row(moments),
+                    [](auto x, auto m) { return (x - m.mean) * mk::rsqrt(m.variance); });
 
     std::vector<double> expected;
     for (std::size_t row = 0; row < signals; ++row) {

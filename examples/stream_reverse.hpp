@@ -8,7 +8,8 @@ namespace mk = metakern;
 template <class Iterator>
 class reverse_kernel : public mk::meta_kernel {
 public:
-    reverse_kernel(const Iterator& first, const Iterator& last) : meta_kernel("flip"), count_(std::uint64_t(last - first)) {
+    reverse_kernel(const Iterator& first, const Iterator& last)
+        : meta_kernel("flip"), count_(std::uint64_t(last - first)) {
         using T = typename Iterator::value_type;
         auto i = var<std::uint64_t>("i");
         auto j = var<std::uint64_t>("j");

@@ -14,7 +14,8 @@ void example(const std::vector<std::string>& /*arguments*/) {
     const mk::matrix<float> in(rows, cols, host);
     mk::matrix<float> out(in.cols(), in.rows());
     const auto whole_tiles = [&](std::size_t n) { return (n + tile - 1) / tile * tile; };
-    transpose_kernel(tile)(mk::grid(whole_tiles(cols), whole_tiles(rows)).group(tile, tile), in, out, rows, cols);
+    transpose_kernel(tile)(mk::grid(whole_tiles(cols), whole_tiles(rows)).group(tile, tile), in, out, rows,
+                           cols);
 
     std::vector<float> expected(host.size());
     for (std::size_t i = 0; i < host.size(); ++i)

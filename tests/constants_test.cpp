@@ -4,7 +4,8 @@
 
 namespace {
 
-/// Sends the values as literals and as arguments of a typed kernel, as streamed numbers, and as a program's defines.
+/// Sends the values as literals and as arguments of a typed kernel, as streamed numbers, and as a program's
+/// defines.
 template <class T>
 void check_round_trip(const std::vector<T>& values) {
     const size_t n = values.size();
@@ -29,7 +30,8 @@ void check_round_trip(const std::vector<T>& values) {
     const std::vector<T> back = out.to_host();
     for (size_t i = 0; i < back.size(); ++i) {
         CAPTURE(i);
-        CHECK((std::memcmp(&back[i], &values[i % n], sizeof(T)) == 0 || (std::isnan(back[i]) && std::isnan(values[i % n])))); // NOLINT
+        CHECK((std::memcmp(&back[i], &values[i % n], sizeof(T)) == 0 ||
+               (std::isnan(back[i]) && std::isnan(values[i % n])))); // NOLINT
     }
 }
 
@@ -44,8 +46,10 @@ struct continental : std::numpunct<char> {
 TEST_SUITE_BEGIN("language");
 
 TEST_CASE("constants reach the device bit for bit") {
-    check_round_trip<float>({16777215.0F, std::bit_cast<float>(0x3F800001), -0.0F, 1e-42F, nan_value, infinity, -infinity, 3.4028235e38F, 1e10F});
-    check_round_trip<double>({std::bit_cast<double>(0x3FD3333333333334), -0.0, 5e-324, nan_value, infinity, -infinity, 1e300, 100});
+    check_round_trip<float>({16777215.0F, std::bit_cast<float>(0x3F800001), -0.0F, 1e-42F, nan_value,
+                             infinity, -infinity, 3.4028235e38F, 1e10F});
+    check_round_trip<double>({std::bit_cast<double>(0x3FD3333333333334), -0.0, 5e-324, nan_value, infinity,
+                              -infinity, 1e300, 100});
     check_round_trip<int64_t>({INT64_MIN, INT64_MAX, -1, INT32_MIN});
     check_round_trip<uint64_t>({UINT64_MAX, 0});
     check_round_trip<int8_t>({65, -128});

@@ -1,4 +1,5 @@
-// The traps of a tracing language, each with its diagnostic. Those caught by the compiler are in compile_fail/.
+// The traps of a tracing language, each with its diagnostic. Those caught by the compiler are in
+// compile_fail/.
 
 #include "support.hpp"
 
@@ -70,7 +71,8 @@ TEST_CASE("an exception while tracing leaves the library usable") {
 
 TEST_CASE("statements in the wrong place are refused") {
     const mk::vector<int> v{1};
-    check_error([&] { mk::sum(mk::map(v, [](auto x) { return x + mk::global_id(); })); }, {"algorithm's lambda", "mk::counting"});
+    check_error([&] { mk::sum(mk::map(v, [](auto x) { return x + mk::global_id(); })); },
+                {"algorithm's lambda", "mk::counting"});
     check_error([] { mk::kernel("k", [] { mk::break_(); }); }, {"enclosing"});
     check_error([] { mk::function("f", [] { mk::local_array<int>(4); }); }, {"device function"});
     check_error([] { mk::kernel("k", [] { mk::global_id(3); }); }, {"not 3"});
@@ -80,12 +82,14 @@ TEST_CASE("statements in the wrong place are refused") {
 
 TEST_CASE("a load stays inside its guard, also when used twice, unless a store lies between") {
     const auto source = [](bool stores) {
-        return mk::kernel("guarded", {"a", "out", "i"}, [&](mk::span<int> a, mk::span<int> out, mk::val<size_t> i) {
-                   const auto x = a[i];
-                   if (stores)
-                       a[0] = 0;
-                   out[0] = i < a.size() && x * x > 4;
-               }).source();
+        return mk::kernel("guarded", {"a", "out", "i"},
+                          [&](mk::span<int> a, mk::span<int> out, mk::val<size_t> i) {
+                              const auto x = a[i];
+                              if (stores)
+                                  a[0] = 0;
+                              out[0] = i < a.size() && x * x > 4;
+                          })
+            .source();
     };
     CHECK(source(false).find("a[i]") > source(false).find("i < a_size"));
     CHECK(occurrences(source(false), "a[i]") == 1);
@@ -94,12 +98,15 @@ TEST_CASE("a load stays inside its guard, also when used twice, unless a store l
 
 TEST_CASE("source grows linearly, and a trace past the limit is refused") {
     const auto source_size = [](int steps) {
-        return mk::kernel("long_chain", [&](mk::span<float> x) {
-                   mk::val<float> v = x[0];
-                   for (int k = 0; k < steps; ++k)
-                       v = mk::select(x[1] > k, v * v, v + x[2]) + mk::select(x[3] > k, v, 1);
-                   x[0] = v;
-               }).source().size();
+        return mk::kernel("long_chain",
+                          [&](mk::span<float> x) {
+                              mk::val<float> v = x[0];
+                              for (int k = 0; k < steps; ++k)
+                                  v = mk::select(x[1] > k, v * v, v + x[2]) + mk::select(x[3] > k, v, 1);
+                              x[0] = v;
+                          })
+            .source()
+            .size();
     };
     CHECK(source_size(10000) < 13 * source_size(1000));
     check_error([&] { source_size(1'000'000); }, {"1048576", "mk::for_"});

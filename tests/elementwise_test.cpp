@@ -2,7 +2,8 @@
 
 TEST_SUITE_BEGIN("algorithms");
 
-TEST_CASE_TEMPLATE("add, reverse, fill and iota work at any size and offset", T, int8_t, uint16_t, int32_t, uint64_t, float, double) {
+TEST_CASE_TEMPLATE("add, reverse, fill and iota work at any size and offset", T, int8_t, uint16_t, int32_t,
+                   uint64_t, float, double) {
     for (const size_t n : {0, 1, 2, 3, 113, 255, 257, 1023, 1025, 65537}) {
         for (const size_t offset : {0, 5}) {
             CAPTURE(n);
@@ -24,7 +25,8 @@ TEST_CASE_TEMPLATE("add, reverse, fill and iota work at any size and offset", T,
 
             mk::iota(out, 3);
             mk::fill(out.slice(0, n / 2), 7);
-            std::generate_n(first, n, [i = size_t{0}, n]() mutable { return ++i <= n / 2 ? T(7) : T(2 + i); });
+            std::generate_n(first, n,
+                            [i = size_t{0}, n]() mutable { return ++i <= n / 2 ? T(7) : T(2 + i); });
             REQUIRE(whole.to_host() == expected);
         }
     }
@@ -52,20 +54,24 @@ TEST_CASE("an expression is one kernel with no temporary") {
     double expected_l1 = 0;
     const std::vector<float> result = c.to_host();
     for (size_t i = 0; i < x.size(); ++i) {
-        REQUIRE(result[i] == doctest::Approx((x[i] > y[i] ? std::sqrt(std::abs(x[i])) : -y[i]) + 2 * y[i]).epsilon(1e-5));
+        REQUIRE(result[i] ==
+                doctest::Approx((x[i] > y[i] ? std::sqrt(std::abs(x[i])) : -y[i]) + 2 * y[i]).epsilon(1e-5));
         expected_l1 += std::abs(x[i] - y[i]);
     }
     CHECK(l1 == doctest::Approx(expected_l1).epsilon(1e-6));
 }
 
 TEST_CASE("arithmetic promotes as C++ does") {
-    const auto f = [](auto x, auto y) { return (x + y) / 2 + (x < y) - (x * 3U > 100U) + (~x >> 2) + y % 7 + (-x < 1U) + !y; };
+    const auto f = [](auto x, auto y) {
+        return (x + y) / 2 + (x < y) - (x * 3U > 100U) + (~x >> 2) + y % 7 + (-x < 1U) + !y;
+    };
     const auto x = random_values<uint8_t>(300, 1);
     const auto y = random_values<int16_t>(300, 2);
     const auto lazy = mk::map(mk::vector(x), mk::vector(y), f);
     static_assert(std::is_same_v<mk::element_t<decltype(lazy)>, int>);
     CHECK(lazy.to_host() == tabulate(300, [&](size_t i) {
-              return (x[i] + y[i]) / 2 + int(x[i] < y[i]) - int(x[i] * 3U > 100U) + (~x[i] >> 2) + y[i] % 7 + int(x[i] == 0) + int(y[i] == 0);
+              return (x[i] + y[i]) / 2 + int(x[i] < y[i]) - int(x[i] * 3U > 100U) + (~x[i] >> 2) + y[i] % 7 +
+                     int(x[i] == 0) + int(y[i] == 0);
           }));
     CHECK((mk::vector<int>{1} / 2.0).at(0) == 0.5);
 }
@@ -124,24 +130,29 @@ TEST_CASE("a lambda that branches on host state gets the kernel of its branch") 
 TEST_CASE("guards keep loads and divisions from faulting, widened or not") {
     const auto x = tabulate(1000, [](size_t i) { return int(i % 5); });
     const mk::vector<int> v(x);
-    CHECK(mk::select(v != 0, 100 / v, -1).to_host() == tabulate(1000, [&](size_t i) { return x[i] != 0 ? 100 / x[i] : -1; }));
+    CHECK(mk::select(v != 0, 100 / v, -1).to_host() ==
+          tabulate(1000, [&](size_t i) { return x[i] != 0 ? 100 / x[i] : -1; }));
     const mk::vector<int> table{10, 20};
     const auto lookup = [&](auto k) {
-        const auto entry = table[k * (size_t{1} << 40U) % ((size_t{1} << 40U) - 1) + (k / 2) * (size_t{1} << 40U)];
+        const auto entry =
+            table[k * (size_t{1} << 40U) % ((size_t{1} << 40U) - 1) + (k / 2) * (size_t{1} << 40U)];
         return mk::select(k < 2, entry * entry, 0) + (k < 2 && entry > 10);
     };
-    CHECK(mk::map(v, lookup).to_host() == tabulate(1000, [&](size_t i) { return std::array{100, 401, 0, 0, 0}[size_t(x[i])]; }));
+    CHECK(mk::map(v, lookup).to_host() == tabulate(1000, [&](size_t i) {
+              return std::array{100, 401, 0, 0, 0}[size_t(x[i])];
+          }));
 }
 
 TEST_CASE("control flow in a lambda gives each element its own path") {
     const auto collatz = [](auto start) {
         mk::var<uint32_t> x = start;
         mk::var<int> steps = 0;
-        mk::while_([&] { return x > 1U; }, [&] {
-            mk::if_(x % 2U == 0U, [&] { x /= 2U; }).else_([&] { x = 3U * x + 1U; });
-            mk::for_(0, 3, [&](auto k) { mk::if_(k == 1, [&] { ++steps; }); });
-            mk::if_(steps >= 100, [] { mk::break_(); });
-        });
+        mk::while_([&] { return x > 1U; },
+                   [&] {
+                       mk::if_(x % 2U == 0U, [&] { x /= 2U; }).else_([&] { x = 3U * x + 1U; });
+                       mk::for_(0, 3, [&](auto k) { mk::if_(k == 1, [&] { ++steps; }); });
+                       mk::if_(steps >= 100, [] { mk::break_(); });
+                   });
         return steps;
     };
     CHECK(mk::map(mk::vector(sequence<uint32_t>(1001)), collatz).to_host() == tabulate(1001, [](size_t x) {
@@ -188,12 +199,14 @@ TEST_CASE("host ranges go straight in") {
     const auto x = random_values<double>(1003, 1);
     const auto y = random_values<double>(1003, 2);
     CHECK(mk::add(x, y) == tabulate(1003, [&](size_t i) { return x[i] + y[i]; }));
-    CHECK(mk::add<float>(x, y) == tabulate(1003, [&](size_t i) { return double(float(x[i]) + float(y[i])); }));
+    CHECK(mk::add<float>(x, y) ==
+          tabulate(1003, [&](size_t i) { return double(float(x[i]) + float(y[i])); }));
     CHECK(mk::add(std::vector<double>(), std::vector<double>()).empty());
     std::vector<double> reversed = x;
     mk::reverse(std::span(reversed).subspan(1));
     CHECK(std::equal(reversed.begin() + 1, reversed.end(), x.rbegin()));
-    CHECK(mk::sum(std::span(x).subspan(3)) == doctest::Approx(std::accumulate(x.begin() + 3, x.end(), 0.0)).epsilon(1e-12));
+    CHECK(mk::sum(std::span(x).subspan(3)) ==
+          doctest::Approx(std::accumulate(x.begin() + 3, x.end(), 0.0)).epsilon(1e-12));
     std::vector<double> longer(1004, 7);
     mk::add(mk::vector(x), y, longer);
     CHECK(longer[1002] == x[1002] + y[1002]);

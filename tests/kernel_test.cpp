@@ -99,12 +99,14 @@ TEST_CASE("loops count down, skip, break and return") {
         wraps += 10;
         wraps *= 1.5;
         to[1] = wraps;
-        to[2] = mk::select(to[3] != 0, [&] { return 1 / to[3]; }, [] { return -1; });
+        to[2] = mk::select(
+            to[3] != 0, [&] { return 1 / to[3]; }, [] { return -1; });
         mk::return_();
         to[3] = 9;
     })(mk::grid(1), out);
     CHECK(out.to_host() == std::vector{532, 6, -1, 0});
-    CHECK(mk::select(false, []() -> int { throw 0; }, 2) == 2);
+    CHECK(mk::select(
+              false, []() -> int { throw 0; }, 2) == 2);
 }
 
 TEST_CASE("nested structs are elements, arguments and variables") {
@@ -131,8 +133,11 @@ TEST_CASE("vecs swizzle, compare and convert as on the host") {
     const auto f = [](auto v) {
         const auto bytes = mk::saturate_cast<uint8_t>(v * 100);
         const auto picked = mk::select(v > 0.0, mk::swizzle<3, 2, 1, 0>(v), -v);
-        const auto geometry = mk::dot(v, v) + mk::length(mk::cross(mk::swizzle<0, 1, 2>(v), mk::float3{1, 0, 0})) + mk::distance(v, mk::normalize(v));
-        return mk::make<mk::float8>(picked + (v < 1.0F) + (bytes + bytes), mk::swizzle<0, 0>(v), geometry, mk::any(v > 3) + 2 * mk::all(v != 0));
+        const auto geometry = mk::dot(v, v) +
+                              mk::length(mk::cross(mk::swizzle<0, 1, 2>(v), mk::float3{1, 0, 0})) +
+                              mk::distance(v, mk::normalize(v));
+        return mk::make<mk::float8>(picked + (v < 1.0F) + (bytes + bytes), mk::swizzle<0, 0>(v), geometry,
+                                    mk::any(v > 3) + 2 * mk::all(v != 0));
     };
     const std::vector<mk::float4> host{{1, -2, 3.5F, 0}, {0.25F, 0.5F, -1, 2}};
     const auto given = mk::map(mk::vector(host), f).to_host();
@@ -140,7 +145,8 @@ TEST_CASE("vecs swizzle, compare and convert as on the host") {
         CHECK(given[k / 8][k % 8] == doctest::Approx(f(host[k / 8])[k % 8]));
 
     mk::vector<mk::int4> v{{1, 2, 3, 4}};
-    mk::kernel("lanes", [](mk::span<mk::int4> x) { mk::swizzle<3, 0>(x[0]) = mk::swizzle<1, 2>(x[0]) << 4; })(mk::grid(1), v);
+    mk::kernel("lanes", [](mk::span<mk::int4> x) { mk::swizzle<3, 0>(x[0]) = mk::swizzle<1, 2>(x[0]) << 4; })(
+        mk::grid(1), v);
     CHECK(mk::all(v.at(0) == mk::int4{48, 2, 3, 32}));
 }
 
@@ -149,7 +155,8 @@ TEST_CASE("atomics update global and local memory") {
     mk::vector<uint64_t> longs{0, 0};
     mk::vector<float> floats{0, 0, 0};
     mk::vector<double> doubles{0, 0};
-    mk::kernel("update", [](mk::span<int> i, mk::span<uint64_t> l, mk::span<float> f, mk::span<double> d, mk::local_span<float> shared) {
+    mk::kernel("update", [](mk::span<int> i, mk::span<uint64_t> l, mk::span<float> f, mk::span<double> d,
+                            mk::local_span<float> shared) {
         const mk::val<int> id = mk::global_id();
         mk::atomic_add(i[0], id);
         mk::atomic_sub(i[1], 1);
@@ -200,7 +207,9 @@ TEST_CASE("group reduce and scan keep the order of the work-items") {
                 expected[3 * i] = prefix;
         }
         mk::vector<mat2> out(expected.size());
-        fold(height == 1 ? mk::grid(2 * width).group(width) : mk::grid(2 * width, height).group(width, height), mk::vector(host), out);
+        fold(height == 1 ? mk::grid(2 * width).group(width)
+                         : mk::grid(2 * width, height).group(width, height),
+             mk::vector(host), out);
         CHECK(out.to_host() == expected);
     }
 }
@@ -217,7 +226,8 @@ TEST_CASE("functions call each other, print once, and serve both builders") {
     const mk::vector<int> in{1, 2, 3};
     mk::vector<int> out(2);
 
-    const mk::kernel typed("typed", [&](mk::span<const int> x, mk::span<int> y) { put(y, total(x) + square(2)); });
+    const mk::kernel typed("typed",
+                           [&](mk::span<const int> x, mk::span<int> y) { put(y, total(x) + square(2)); });
     typed(mk::grid(1), in, out);
     CHECK(out.at(0) == 54);
     CHECK(occurrences(typed.source(), "int square(") == 1);
@@ -230,7 +240,8 @@ TEST_CASE("functions call each other, print once, and serve both builders") {
     CHECK(out.at(0) == 17);
 
     const mk::vector<int> many(sequence<int>(40));
-    CHECK(mk::map(many, [&](auto x) { return cube(x) - square(x); }).to_host() == tabulate(40, [](size_t i) { return int(i * i * i - i * i); }));
+    CHECK(mk::map(many, [&](auto x) { return cube(x) - square(x); }).to_host() ==
+          tabulate(40, [](size_t i) { return int(i * i * i - i * i); }));
 }
 
 TEST_CASE("a kernel and a function may capture vectors") {

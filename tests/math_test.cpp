@@ -6,7 +6,8 @@ namespace {
 
 /// `functions(emit, x, y)` calls `emit(name, value)` for each result.
 template <class T, class Functions>
-void check_functions(const std::vector<T>& x, const std::vector<T>& y, const Functions& functions, double tolerance) {
+void check_functions(const std::vector<T>& x, const std::vector<T>& y, const Functions& functions,
+                     double tolerance) {
     std::vector<std::string> names;
     functions([&](const char* name, auto /*value*/) { names.emplace_back(name); }, x[0], y[0]);
     // Results go out as T, in one kernel for scalars and one for vectors.
@@ -21,18 +22,23 @@ void check_functions(const std::vector<T>& x, const std::vector<T>& y, const Fun
         mk::kernel("functions", [&](mk::span<const Lanes> a, mk::span<const Lanes> b, mk::span<Lanes> to) {
             const auto i = mk::global_id();
             size_t row = 0;
-            functions([&](const char* /*name*/, auto value) { to[row++ * a.size() + i] = value; }, a[i], b[i]);
+            functions([&](const char* /*name*/, auto value) { to[row++ * a.size() + i] = value; }, a[i],
+                      b[i]);
         })(mk::grid(x.size() / lanes), packed(x), packed(y), out);
         std::vector<T> given(names.size() * x.size());
         std::memcpy(given.data(), out.to_host().data(), given.size() * sizeof(T));
         for (size_t i = 0; i < x.size(); ++i) {
             size_t row = 0;
-            functions([&](const char* name, auto value) {
-                const T device = given[row++ * x.size() + i];
-                const bool close = tolerance > 0 && std::abs(double(device) - double(value)) <= tolerance * (1 + std::abs(double(value)));
-                const bool both_nan = std::isnan(double(device)) && std::isnan(double(value));
-                CHECK_MESSAGE((device == T(value) || close || both_nan), std::string(name), "(", +x[i], ", ", +y[i], ") gave ", +device, " and not ", +T(value));
-            }, x[i], y[i]);
+            functions(
+                [&](const char* name, auto value) {
+                    const T device = given[row++ * x.size() + i];
+                    const bool close = tolerance > 0 && std::abs(double(device) - double(value)) <=
+                                                            tolerance * (1 + std::abs(double(value)));
+                    const bool both_nan = std::isnan(double(device)) && std::isnan(double(value));
+                    CHECK_MESSAGE((device == T(value) || close || both_nan), std::string(name), "(", +x[i],
+                                  ", ", +y[i], ") gave ", +device, " and not ", +T(value));
+                },
+                x[i], y[i]);
         }
     };
     run(T{});
@@ -64,7 +70,8 @@ TEST_CASE_TEMPLATE("maths functions agree with the host", T, float, double) {
         EMIT(saturate_cast<int8_t>(x * 100));
         // clang-format on
     };
-    check_functions(random_values<T>(32, 1), random_values<T>(32, 2), functions, sizeof(T) == 4 ? 2e-5 : 1e-12);
+    check_functions(random_values<T>(32, 1), random_values<T>(32, 2), functions,
+                    sizeof(T) == 4 ? 2e-5 : 1e-12);
 }
 
 TEST_CASE_TEMPLATE("integer functions agree with the host", T, int8_t, uint16_t, int32_t, uint64_t) {

@@ -6,12 +6,17 @@ namespace {
 template <class T, unsigned Channels = 1>
 struct window {
     window(size_t height, size_t width, size_t margin)
-        : rows(height), cols(width), first(margin * (width + 2 * margin + 1) * Channels), pitch((width + 2 * margin) * Channels),
-          host(random_values<T>((height + 2 * margin) * pitch)), parent(host) {}
+        : rows(height), cols(width), first(margin * (width + 2 * margin + 1) * Channels),
+          pitch((width + 2 * margin) * Channels), host(random_values<T>((height + 2 * margin) * pitch)),
+          parent(host) {}
 
-    [[nodiscard]] T at(size_t row, size_t col, size_t channel = 0) const { return host[first + row * pitch + col * Channels + channel]; }
+    [[nodiscard]] T at(size_t row, size_t col, size_t channel = 0) const {
+        return host[first + row * pitch + col * Channels + channel];
+    }
     auto matrix() { return mk::as_matrix(parent.slice(first, host.size() - first), rows, cols, pitch); }
-    auto image() { return mk::as_image<Channels>(parent.slice(first, host.size() - first), rows, cols, pitch); }
+    auto image() {
+        return mk::as_image<Channels>(parent.slice(first, host.size() - first), rows, cols, pitch);
+    }
 
     /// A left fold of each row, or of each column.
     template <class Total, class Op>
@@ -35,7 +40,15 @@ struct extent {
     size_t rows, cols, margin;
 };
 
-constexpr std::array<extent, 9> extents{{{1, 1, 0}, {1, 700, 1}, {700, 1, 1}, {3, 70001, 1}, {40001, 3, 0}, {2001, 16, 0}, {301, 17, 2}, {130, 1024, 0}, {257, 1001, 3}}};
+constexpr std::array<extent, 9> extents{{{1, 1, 0},
+                                         {1, 700, 1},
+                                         {700, 1, 1},
+                                         {3, 70001, 1},
+                                         {40001, 3, 0},
+                                         {2001, 16, 0},
+                                         {301, 17, 2},
+                                         {130, 1024, 0},
+                                         {257, 1001, 3}}};
 
 } // namespace
 
@@ -57,7 +70,8 @@ TEST_CASE("a region's sums and means ignore what surrounds it") {
     CHECK(m.at(2, 3) == 13);
 }
 
-TEST_CASE_TEMPLATE("sums of rows, columns and the whole agree with the host for every shape", T, uint8_t, int32_t) {
+TEST_CASE_TEMPLATE("sums of rows, columns and the whole agree with the host for every shape", T, uint8_t,
+                   int32_t) {
     for (const extent e : extents) {
         CAPTURE(e.rows);
         CAPTURE(e.cols);
@@ -97,10 +111,12 @@ TEST_CASE("statistics work for each row and column") {
         const auto largest = w.fold(by_row, -infinity, [](float a, float b) { return std::max(a, b); });
         const auto moments = (by_row ? mk::moments(m, mk::per_row) : mk::moments(m, mk::per_col)).to_host();
         const auto places = (by_row ? mk::argmax(m, mk::per_row) : mk::argmax(m, mk::per_col)).to_host();
-        const auto any = (by_row ? mk::any_of(m > 3.98F, mk::per_row) : mk::any_of(m > 3.98F, mk::per_col)).to_host();
+        const auto any =
+            (by_row ? mk::any_of(m > 3.98F, mk::per_row) : mk::any_of(m > 3.98F, mk::per_col)).to_host();
         for (size_t k = 0; k < sums.size(); ++k) {
             REQUIRE(moments[k].mean == doctest::Approx(sums[k] / count).epsilon(1e-5));
-            REQUIRE(moments[k].variance == doctest::Approx(squares[k] / count - std::pow(sums[k] / count, 2)).epsilon(1e-5));
+            REQUIRE(moments[k].variance ==
+                    doctest::Approx(squares[k] / count - std::pow(sums[k] / count, 2)).epsilon(1e-5));
             REQUIRE((by_row ? w.at(k, places[k]) : w.at(places[k], k)) == largest[k]);
             REQUIRE(any[k] == (largest[k] > 3.98F));
         }
@@ -109,7 +125,8 @@ TEST_CASE("statistics work for each row and column") {
     CHECK(mk::argmax(m) == size_t(std::max_element(packed.begin(), packed.end()) - packed.begin()));
 }
 
-TEST_CASE_TEMPLATE("an image gives a sum for each channel", C, std::integral_constant<unsigned, 2>, std::integral_constant<unsigned, 3>, std::integral_constant<unsigned, 4>) {
+TEST_CASE_TEMPLATE("an image gives a sum for each channel", C, std::integral_constant<unsigned, 2>,
+                   std::integral_constant<unsigned, 3>, std::integral_constant<unsigned, 4>) {
     constexpr unsigned channels = C::value;
     window<uint8_t, channels> w(61, 1003, 1);
     const auto by_row = w.fold(true, uint64_t{}, [](uint64_t total, uint64_t x) { return total + x * x; });
@@ -134,7 +151,8 @@ TEST_CASE_TEMPLATE("an image gives a sum for each channel", C, std::integral_con
     }
 }
 
-TEST_CASE_TEMPLATE("elementwise calls follow each operand's pitch, and leave the padding", T, uint8_t, float) {
+TEST_CASE_TEMPLATE("elementwise calls follow each operand's pitch, and leave the padding", T, uint8_t,
+                   float) {
     for (const extent e : extents) {
         CAPTURE(e.rows);
         window<T> in(e.rows, e.cols, e.margin);

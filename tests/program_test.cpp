@@ -49,12 +49,14 @@ TEST_CASE("an aligned slice is passed as a sub-buffer") {
         expected.insert(expected.end(), part.size(), -factor);
     }
     CHECK(v.to_host() == expected);
-    check_error([&] { scale(mk::grid(1), v.slice(1, 1), 1.0F, mk::local_memory<int>(1)); }, {"byte 4", std::to_string(mk::default_device().base_alignment())});
+    check_error([&] { scale(mk::grid(1), v.slice(1, 1), 1.0F, mk::local_memory<int>(1)); },
+                {"byte 4", std::to_string(mk::default_device().base_alignment())});
 }
 
 TEST_CASE("a struct reaches a program as a type and as a value") {
     mk::vector<padded> v(1);
-    mk::program("kernel void set(global S* to, S x) { to[0] = x; to[0].count = START.count; }", mk::defines().type<padded>("S").value("START", padded{1, 2, 3}))
+    mk::program("kernel void set(global S* to, S x) { to[0] = x; to[0].count = START.count; }",
+                mk::defines().type<padded>("S").value("START", padded{1, 2, 3}))
         .kernel("set")(mk::grid(1), v, padded{7, 8, 9});
     CHECK(v.at(0) == padded{7, 8, 3});
 }
@@ -70,11 +72,14 @@ TEST_CASE("a registered kernel is fetched by name and type") {
 TEST_CASE("files work as people save them, and an edited include is seen") {
     const temporary_folder folder;
     std::filesystem::create_directory(folder / "my headers");
-    write_file(folder / "caf\u00e9 \"main\".cl", "\xEF\xBB\xBF// d\xC3\xA9j\xE0\r\n#include \"my headers/value.h\" /* two\r\nlines */\r\n"
-                                            "  #  include <my headers/value.h>\r\n#if 0\r\n#include \"absent.h\"\r\n#endif\r\n"
-                                            "kernel void set(global int* to) { \\\r\n to[0] = value(); }");
+    write_file(folder / "caf\u00e9 \"main\".cl",
+               "\xEF\xBB\xBF// d\xC3\xA9j\xE0\r\n#include \"my headers/value.h\" /* two\r\nlines */\r\n"
+               "  #  include <my headers/value.h>\r\n#if 0\r\n#include \"absent.h\"\r\n#endif\r\n"
+               "kernel void set(global int* to) { \\\r\n to[0] = value(); }");
     for (const int value : {1, 2}) {
-        write_file(folder / "my headers/value.h", "\xEF\xBB\xBF#pragma once\n#include \"value.h\"\nint value(void) { return " + std::to_string(value) + "; }");
+        write_file(folder / "my headers/value.h",
+                   "\xEF\xBB\xBF#pragma once\n#include \"value.h\"\nint value(void) { return " +
+                       std::to_string(value) + "; }");
         mk::vector<int> out(1);
         mk::program::from_file(folder / "caf\u00e9 \"main\".cl").kernel("set")(mk::grid(1), out);
         CHECK(out.at(0) == value);
@@ -89,7 +94,8 @@ TEST_CASE("a failed build of a file shows the line of the file") {
     const temporary_folder folder;
     write_file(folder / "broken.h", "\n\nint f(void) { return misspelt; }\n");
     write_file(folder / "main.cl", "#include \"broken.h\"\nkernel void k(void) {}\n");
-    check_error([&] { mk::program::from_file(folder / "main.cl", mk::defines().value("N", 1)).build(); }, {"3 | int f(void) { return misspelt; }", line_here()});
+    check_error([&] { mk::program::from_file(folder / "main.cl", mk::defines().value("N", 1)).build(); },
+                {"3 | int f(void) { return misspelt; }", line_here()});
 }
 
 TEST_CASE("names and options stay what they are") {

@@ -2,7 +2,8 @@
 
 TEST_SUITE_BEGIN("algorithms");
 
-TEST_CASE_TEMPLATE("the sums agree with the host at any size and offset", T, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t, float, double) {
+TEST_CASE_TEMPLATE("the sums agree with the host at any size and offset", T, int8_t, uint8_t, int16_t,
+                   uint16_t, int32_t, uint32_t, int64_t, uint64_t, float, double) {
     const auto host = random_values<T>(300007);
     const mk::vector<T> v(host);
     for (const size_t n : {0, 1, 2, 3, 113, 255, 257, 1023, 1025, 65537, 300000}) {
@@ -26,7 +27,8 @@ TEST_CASE_TEMPLATE("the sums agree with the host at any size and offset", T, int
             CHECK(std::abs(given.sum - total) <= tolerance * magnitudes);
             CHECK(std::abs(given.abs_sum - magnitudes) <= tolerance * magnitudes);
         } else {
-            static_assert(sizeof(given.sum) == 8 && std::is_signed_v<decltype(given.sum)> == std::is_signed_v<T>);
+            static_assert(sizeof(given.sum) == 8 &&
+                          std::is_signed_v<decltype(given.sum)> == std::is_signed_v<T>);
             CHECK(uint64_t(given.sum) == total);
             CHECK(given.abs_sum == whole_magnitudes);
         }
@@ -40,7 +42,8 @@ TEST_CASE("integer sums widen before they add") {
     CHECK(mk::abs_sum(mk::vector<int8_t>{-128, -1, 127}) == 256);
     CHECK(mk::sum(mk::vector<int8_t>(100000, -128)) == -12'800'000);
     CHECK(mk::abs_sum(mk::vector<int32_t>(2, INT32_MIN)) == 4'294'967'296);
-    CHECK(mk::dot(mk::vector<int32_t>(3, INT32_MIN), mk::vector<uint8_t>(3, 255)) == int64_t{INT32_MIN} * 765);
+    CHECK(mk::dot(mk::vector<int32_t>(3, INT32_MIN), mk::vector<uint8_t>(3, 255)) ==
+          int64_t{INT32_MIN} * 765);
     CHECK(mk::mean(mk::vector<int64_t>(3, INT64_MAX)) == 0x1p63);
 }
 
@@ -59,7 +62,8 @@ TEST_CASE("a sum has the same bits on every run and in another allocation") {
     const float first = mk::sum(mk::vector(host).slice(3, 1'000'000));
     const mk::vector<float> other(host);
     for (int run = 0; run < 20; ++run)
-        REQUIRE(std::bit_cast<uint32_t>(mk::sum(other.slice(3, 1'000'000))) == std::bit_cast<uint32_t>(first));
+        REQUIRE(std::bit_cast<uint32_t>(mk::sum(other.slice(3, 1'000'000))) ==
+                std::bit_cast<uint32_t>(first));
 }
 
 TEST_CASE("a whole reduction allocates no scratch for its size") {
@@ -75,7 +79,8 @@ TEST_CASE("reduce accumulates in the common type, and uses init once") {
     CHECK(mk::reduce(ones.begin(), ones.end(), 10, [](auto a, auto b) { return a + b; }) == 100011);
     CHECK(mk::reduce(ones, 10, mk::commutative([](auto a, auto b) { return a + b; })) == 100011);
     CHECK(mk::reduce(mk::default_queue(), ones, 10) == 100011);
-    CHECK(mk::reduce(mk::vector<int>{2, 3, 4}, 5, std::multiplies<int>{}) == 120); // NOLINT(modernize-use-transparent-functors)
+    CHECK(mk::reduce(mk::vector<int>{2, 3, 4}, 5, std::multiplies<int>{}) ==
+          120); // NOLINT(modernize-use-transparent-functors)
 }
 
 TEST_CASE("reduce keeps the order of an operator that does not commute") {
@@ -86,7 +91,8 @@ TEST_CASE("reduce keeps the order of an operator that does not commute") {
     for (const size_t n : {1, 2, 17, 255, 4097, 700001}) {
         CAPTURE(n);
         const mat2 init{1, 2, 3, 7};
-        const mat2 expected = std::accumulate(matrices.begin(), matrices.begin() + std::ptrdiff_t(n), init, times);
+        const mat2 expected =
+            std::accumulate(matrices.begin(), matrices.begin() + std::ptrdiff_t(n), init, times);
         CHECK(mk::reduce(stored.slice(0, n), init, times) == expected);
         CHECK(mk::reduce(mk::map(device_seeds.slice(0, n), as_mat2), init, times) == expected);
     }
@@ -96,11 +102,12 @@ TEST_CASE("an operator never sees a value that is not in the range") {
     const auto gcd = [](auto a, auto b) {
         mk::var<int> x = a;
         mk::var<int> y = b + 0 * (1 / a + 1 / b);
-        mk::while_([&] { return y != 0; }, [&] {
-            const mk::val<int> rest = x % y;
-            x = y;
-            y = rest;
-        });
+        mk::while_([&] { return y != 0; },
+                   [&] {
+                       const mk::val<int> rest = x % y;
+                       x = y;
+                       y = rest;
+                   });
         return x;
     };
     CHECK(mk::reduce(mk::vector(tabulate(1001, [](size_t i) { return 6 * int(i + 2); })), 36, gcd) == 6);
@@ -108,7 +115,9 @@ TEST_CASE("an operator never sees a value that is not in the range") {
 
 TEST_CASE("a padded struct is an accumulator") {
     const mk::vector<padded> v(tabulate(1000, [](size_t i) { return padded{int8_t(i % 100), 0.5, 2}; }));
-    const auto merge = [](auto a, auto b) { return mk::make<padded>(mk::max(a.tag, b.tag), a.weight + b.weight, a.count + b.count); };
+    const auto merge = [](auto a, auto b) {
+        return mk::make<padded>(mk::max(a.tag, b.tag), a.weight + b.weight, a.count + b.count);
+    };
     CHECK(mk::reduce(v, padded{}, merge) == padded{99, 500, 2000});
 }
 
@@ -193,7 +202,8 @@ TEST_CASE("a result left on the device feeds later calls") {
     const mk::scalar<float> twice = total + total;
     CHECK(twice.get() == 2);
     CHECK(mk::map(x, [&](auto v) { return v * twice; }).at(2) == 1);
-    mk::kernel("set", [](mk::val<float> value, mk::span<float> out) { out[0] = value; })(mk::grid(1), twice, x);
+    mk::kernel("set", [](mk::val<float> value, mk::span<float> out) { out[0] = value; })(mk::grid(1), twice,
+                                                                                         x);
     CHECK(x.at(0) == 2);
 }
 

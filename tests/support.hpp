@@ -38,7 +38,8 @@ struct mat2 {
 METAKERN_STRUCT(mat2, a, b, c, d)
 
 inline constexpr auto times = [](auto x, auto y) {
-    return mk::make<mat2>(x.a * y.a + x.b * y.c, x.a * y.b + x.b * y.d, x.c * y.a + x.d * y.c, x.c * y.b + x.d * y.d);
+    return mk::make<mat2>(x.a * y.a + x.b * y.c, x.a * y.b + x.b * y.d, x.c * y.a + x.d * y.c,
+                          x.c * y.b + x.d * y.d);
 };
 /// Has determinant 1, so that long products never collapse to zero.
 inline constexpr auto as_mat2 = [](auto x) { return mk::make<mat2>(x + 1U, x, 1U, 1U); };
@@ -82,7 +83,8 @@ inline size_t occurrences(std::string_view text, std::string_view part) {
 
 /// Checks that `work` throws an mk::error whose message holds each of `parts`.
 template <class Work>
-void check_error(const Work& work, std::initializer_list<std::string> parts, mk::place where = mk::place::here()) {
+void check_error(const Work& work, std::initializer_list<std::string> parts,
+                 mk::place where = mk::place::here()) {
     INFO("at line ", where.line);
     std::string message;
     try {
@@ -97,7 +99,8 @@ void check_error(const Work& work, std::initializer_list<std::string> parts, mk:
 
 /// "file.cpp:line" for the line `offset` below the caller's.
 inline std::string line_here(int offset = 0, mk::place where = mk::place::here()) {
-    return std::filesystem::path(where.file).filename().string() + ":" + std::to_string(int(where.line) + offset);
+    return std::filesystem::path(where.file).filename().string() + ":" +
+           std::to_string(int(where.line) + offset);
 }
 
 /// Kernels built or loaded so far.
@@ -108,6 +111,22 @@ inline uint64_t kernels_made() {
 /// The largest group up to `wanted` that the device allows.
 inline size_t group_of(size_t wanted) {
     return std::min(wanted, mk::default_device().info().max_group_size);
+}
+
+/// `size`, or on Oclgrind, which interprets kernels, one of the same parity that still spans several tiles.
+inline size_t scaled(size_t size) {
+    return mk::default_device().info().platform == "Oclgrind" && size > 10000 ? 9000 + size % 1000 : size;
+}
+
+/// Sizes just below, at and above the tiles of every schedule, in rising order.
+inline std::vector<size_t> tile_edges() {
+    std::vector<size_t> sizes{0, 1, 2, 3, 33};
+    for (const size_t edge :
+         {256, 1280, 1792, 2048, 4096, 8192, 32768, 65536, 4352 * 128, 7680 * 80, 8192 * 160}) {
+        if (scaled(edge) == edge)
+            sizes.insert(sizes.end(), {edge - 1, edge, edge + 1});
+    }
+    return sizes;
 }
 
 /// A folder that is removed with this object. Its name holds a space and an accent.

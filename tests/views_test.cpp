@@ -79,16 +79,28 @@ TEST_CASE("each view works in algorithms, typed kernels and streams") {
     constexpr size_t n = 101;
     mk::vector<int> v(sequence<int>(n));
     mk::vector<float> w(sequence<float>(n, 0.5F));
-    SUBCASE("slice") { check_view(v.slice(3, 50), sequence<int>(50, 3)); }
-    SUBCASE("reversed") { check_view(mk::reversed(v), tabulate(n, [](size_t i) { return 100 - int(i); })); }
-    SUBCASE("strided") { check_view(mk::strided(v, 3), tabulate(34, [](size_t i) { return 3 * int(i); })); }
+    SUBCASE("slice") {
+        check_view(v.slice(3, 50), sequence<int>(50, 3));
+    }
+    SUBCASE("reversed") {
+        check_view(mk::reversed(v), tabulate(n, [](size_t i) { return 100 - int(i); }));
+    }
+    SUBCASE("strided") {
+        check_view(mk::strided(v, 3), tabulate(34, [](size_t i) { return 3 * int(i); }));
+    }
     SUBCASE("permuted") {
         const auto order = tabulate(n, [](size_t i) { return int(i * 7 % n); });
         check_view(mk::permuted(v, mk::vector(order)), order);
     }
-    SUBCASE("zip") { check_view(mk::zip(v, w), tabulate(n, [](size_t i) { return std::tuple(int(i), float(i) + 0.5F); })); }
-    SUBCASE("counting") { check_view(mk::counting<int>(n), sequence<int>(n)); }
-    SUBCASE("cast") { check_view(mk::cast<int>(w), sequence<int>(n)); }
+    SUBCASE("zip") {
+        check_view(mk::zip(v, w), tabulate(n, [](size_t i) { return std::tuple(int(i), float(i) + 0.5F); }));
+    }
+    SUBCASE("counting") {
+        check_view(mk::counting<int>(n), sequence<int>(n));
+    }
+    SUBCASE("cast") {
+        check_view(mk::cast<int>(w), sequence<int>(n));
+    }
     SUBCASE("map, with control flow") {
         const auto triangle = [](auto x) {
             mk::var<int> total = 0;
@@ -97,8 +109,13 @@ TEST_CASE("each view works in algorithms, typed kernels and streams") {
         };
         check_view(mk::map(v, triangle), tabulate(n, [](size_t i) { return int(i * (i - 1) / 2 + i * i); }));
     }
-    SUBCASE("a matrix window") { check_view(mk::as_matrix(v, 10, 10).roi(1, 2, 3, 4), tabulate(12, [](size_t i) { return int(12 + i / 4 * 10 + i % 4); })); }
-    SUBCASE("a user's own") { check_view(scaled_view(v, 10), tabulate(n, [](size_t i) { return 10 * int(i); })); }
+    SUBCASE("a matrix window") {
+        check_view(mk::as_matrix(v, 10, 10).roi(1, 2, 3, 4),
+                   tabulate(12, [](size_t i) { return int(12 + i / 4 * 10 + i % 4); }));
+    }
+    SUBCASE("a user's own") {
+        check_view(scaled_view(v, 10), tabulate(n, [](size_t i) { return 10 * int(i); }));
+    }
 }
 
 TEST_CASE("compound assignment goes through a view's store") {

@@ -27,7 +27,10 @@ struct saturate_op {
         constexpr T lowest = std::numeric_limits<T>::min();
         constexpr T highest = std::numeric_limits<T>::max();
         if constexpr (std::is_floating_point_v<From>)
-            return x != x ? T{} : x <= From(lowest) ? lowest : x >= From(highest) ? highest : T(x);
+            return __builtin_isnan(x)   ? T{}
+                   : x <= From(lowest)  ? lowest
+                   : x >= From(highest) ? highest
+                                        : T(x);
         else
             return std::cmp_less(+x, +lowest) ? lowest : std::cmp_greater(+x, +highest) ? highest : T(x);
     }

@@ -4,6 +4,7 @@
 // or, lazily, ranges, and works on a vec lane by lane.
 
 #include <metakern/convert.hpp>
+#include <metakern/operators.hpp>
 
 #include <cmath>
 
@@ -112,92 +113,81 @@ METAKERN_TEST(isfinite) METAKERN_TEST(isinf) METAKERN_TEST(isnan) METAKERN_TEST(
             sinpi, 1,
             std::sin(std::fmod(x, 2) *
                      pi<long double>)) METAKERN_REAL(tanpi, 1, std::tan(std::fmod(x, 2) * pi<long double>))
-            METAKERN_REAL(degrees, 1, x*(180 / pi<T>)) METAKERN_REAL(radians, 1, x*(pi<T> / 180))
-                METAKERN_REAL(exp10, 1, std::pow(T(10), x)) METAKERN_REAL(rsqrt, 1, 1 / std::sqrt(x))
-                    METAKERN_REAL(powr, 2, std::pow(x, y)) METAKERN_REAL(
-                        sign, 1,
-                        x > 0 ? 1
-                        : x < 0
-                            ? -1
-                        : x == 0 ? x
-                                 : 0) METAKERN_REAL(step, 2, y < x ? 0 : 1)
-                        METAKERN_REAL(maxmag, 2,
-                                      std::fabs(x) > std::fabs(y)
-                                          ? x
-                                      : std::fabs(y) > std::fabs(x)
-                                          ? y
-                                          : std::fmax(x, y))
-                            METAKERN_REAL(minmag, 2,
-                                          std::fabs(x) < std::fabs(y)
-                                              ? x
-                                          : std::fabs(y) < std::fabs(x)
-                                              ? y
-                                              : std::fmin(x, y)) METAKERN_REAL(fma, 3, std::fma(x, y, z))
-                                METAKERN_REAL(mad, 3,
-                                              x* y + z) METAKERN_REAL(mix, 3, x + (y - x) * z)
-                                    METAKERN_REAL(smoothstep, 3,
-                                                  (z = std::fmin(std::fmax((z - x) / (y - x), T(0)), T(1)),
-                                                   z* z*(3 - 2 * z)))
-                                        METAKERN_BUILTIN(ilogb, real_to_int, number, real_t, 1,
-                                                         std::ilogb(
-                                                             x)) METAKERN_SCALED(ldexp, std::ldexp(x, int(n)))
-                                            METAKERN_SCALED(pown, std::pow(x, int(n))) METAKERN_SCALED(
-                                                rootn,
-                                                x < 0 && n % 2 != 0
-                                                    ? -std::pow(-x, 1.0L / int(n))
-                                                    : std::pow(x, 1.0L / int(n)))
+            METAKERN_REAL(degrees, 1, x*(180 / pi<T>)) METAKERN_REAL(
+                radians, 1,
+                x*(pi<T> / 180)) METAKERN_REAL(exp10, 1, std::pow(T(10), x))
+                METAKERN_REAL(rsqrt, 1, 1 / std::sqrt(x)) METAKERN_REAL(powr, 2, std::pow(x, y)) METAKERN_REAL(
+                    sign, 1,
+                    x > 0 ? 1
+                    : x < 0
+                        ? -1
+                    : x == 0 ? x
+                             : 0) METAKERN_REAL(step, 2, y < x ? 0 : 1)
+                    METAKERN_REAL(
+                        maxmag,
+                        2,
+                        std::fabs(x) >
+                                std::fabs(y)
+                            ? x
+                        : std::fabs(y) > std::fabs(x)
+                            ? y
+                            : std::fmax(x, y))
+                        METAKERN_REAL(
+                            minmag,
+                            2,
+                            std::fabs(x) <
+                                    std::fabs(y)
+                                ? x
+                            : std::fabs(y) < std::fabs(x)
+                                ? y
+                                : std::fmin(x, y)) METAKERN_REAL(fma, 3, std::fma(x, y, z))
+                            METAKERN_REAL(mad, 3,
+                                          x* y + z) METAKERN_REAL(mix, 3, x + (y - x) * z)
+                                METAKERN_BUILTIN(ilogb, real_to_int, number, real_t, 1,
+                                                 std::ilogb(x)) METAKERN_SCALED(ldexp, std::ldexp(x, int(n)))
+                                    METAKERN_SCALED(pown, std::pow(x, int(n))) METAKERN_SCALED(
+                                        rootn,
+                                        x < 0 && n % 2 != 0
+                                            ? -std::pow(-x, 1.0L / int(n))
+                                            : std::pow(x, 1.0L / int(n)))
 
-                                                METAKERN_INTEGER(
-                                                    abs_diff, 2,
-                                                    x < y ? bits_of(y) - bits_of(x)
-                                                          : bits_of(x) - bits_of(y))
-                                                    METAKERN_INTEGER(
-                                                        clz, 1,
-                                                        std::countl_zero(bits_of(
-                                                            x))) METAKERN_INTEGER(popcount, 1,
-                                                                                  std::popcount(bits_of(x)))
-                                                        METAKERN_INTEGER(
-                                                            rotate,
-                                                            2,
-                                                            std::rotl(
-                                                                bits_of(x),
-                                                                int(bits_of(y) %
-                                                                    (8 *
-                                                                     sizeof(
-                                                                         T))))) METAKERN_INTEGER(hadd, 2,
-                                                                                                 (int128(x) +
-                                                                                                  y) >>
-                                                                                                     1)
-                                                            METAKERN_INTEGER(rhadd, 2,
-                                                                             (int128(x) + y + 1) >> 1)
-                                                                METAKERN_INTEGER(mul_hi, 2,
-                                                                                 uint128(x) * uint128(y) >>
-                                                                                     (8 * sizeof(T)))
-                                                                    METAKERN_INTEGER(mad_hi, 3,
-                                                                                     (uint128(x) *
-                                                                                          uint128(y) >>
-                                                                                      (8 * sizeof(T))) +
-                                                                                         uint128(z))
+                                        METAKERN_INTEGER(
+                                            abs_diff, 2,
+                                            x < y ? bits_of(y) - bits_of(x)
+                                                  : bits_of(x) - bits_of(y))
+                                            METAKERN_INTEGER(
+                                                clz, 1,
+                                                std::countl_zero(bits_of(
+                                                    x))) METAKERN_INTEGER(popcount, 1,
+                                                                          std::popcount(bits_of(x)))
+                                                METAKERN_INTEGER(rotate, 2,
+                                                                 std::rotl(bits_of(x),
+                                                                           int(bits_of(y) % (8 * sizeof(T)))))
+                                                    METAKERN_INTEGER(hadd, 2, (int128(x) + y) >> 1)
+                                                        METAKERN_INTEGER(rhadd, 2, (int128(x) + y + 1) >> 1)
+                                                            METAKERN_INTEGER(mul_hi, 2,
+                                                                             uint128(x) * uint128(y) >>
+                                                                                 (8 * sizeof(T)))
+                                                                METAKERN_INTEGER(mad_hi, 3,
+                                                                                 (uint128(x) * uint128(y) >>
+                                                                                  (8 * sizeof(T))) +
+                                                                                     uint128(z))
+                                                                    METAKERN_INTEGER(
+                                                                        add_sat, 2,
+                                                                        __builtin_add_overflow(x, y, &z)
+                                                                            ? y > 0 ? std::numeric_limits<
+                                                                                          T>::max()
+                                                                                    : std::numeric_limits<
+                                                                                          T>::min()
+                                                                            : z)
                                                                         METAKERN_INTEGER(
-                                                                            add_sat, 2,
-                                                                            __builtin_add_overflow(x, y, &z)
+                                                                            sub_sat, 2,
+                                                                            __builtin_sub_overflow(x, y, &z)
                                                                                 ? y > 0 ? std::numeric_limits<
-                                                                                              T>::max()
-                                                                                        : std::numeric_limits<
                                                                                               T>::min()
+                                                                                        : std::numeric_limits<
+                                                                                              T>::max()
                                                                                 : z)
-                                                                            METAKERN_INTEGER(
-                                                                                sub_sat, 2,
-                                                                                __builtin_sub_overflow(x, y,
-                                                                                                       &z)
-                                                                                    ? y > 0
-                                                                                          ? std::
-                                                                                                numeric_limits<
-                                                                                                    T>::min()
-                                                                                          : std::
-                                                                                                numeric_limits<
-                                                                                                    T>::max()
-                                                                                    : z)
 
 #undef METAKERN_BUILTIN
 #undef METAKERN_REAL
@@ -229,6 +219,14 @@ auto max(const A& a, const B& b) {
 template <operand A, operand Low, operand High>
 auto clamp(const A& x, const Low& low, const High& high) {
     return metakern::min(metakern::max(x, low), high);
+}
+
+/// Rises smoothly from 0 at `low` to 1 at `high`. It is spelled out, since NVIDIA's has a float's precision
+/// for doubles.
+template <operand Low, operand High, operand A>
+auto smoothstep(const Low& low, const High& high, const A& x) {
+    const auto t = metakern::min(metakern::fdim(x, low) / (high - low), literal(1));
+    return t * t * (literal(3) - literal(2) * t);
 }
 
 } // namespace metakern

@@ -6,8 +6,14 @@
 #include <metakern/algorithm/add.hpp>
 #include <metakern/algorithm/copy.hpp>
 #include <metakern/algorithm/fill.hpp>
+#include <metakern/algorithm/gather.hpp>
+#include <metakern/algorithm/histogram.hpp>
 #include <metakern/algorithm/reduce.hpp>
 #include <metakern/algorithm/reverse.hpp>
+#include <metakern/algorithm/scan.hpp>
+#include <metakern/algorithm/search.hpp>
+#include <metakern/algorithm/select.hpp>
+#include <metakern/algorithm/sort.hpp>
 #include <metakern/algorithm/statistics.hpp>
 #include <metakern/algorithm/sums.hpp>
 #include <metakern/algorithm/transform.hpp>

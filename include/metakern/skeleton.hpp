@@ -49,6 +49,11 @@ struct schedule {
 /// Orders this work-item's global accesses for the whole device. It needs schedule::device_fence.
 void device_fence();
 
+/// Reads or writes a 32- or 64-bit element whole, past any cache that other groups do not share. They need
+/// schedule::device_fence.
+any load_shared(const span<dynamic>& array, const position& i);
+void store_shared(const span<dynamic>& array, const position& i, const any& x);
+
 /// Calls among the 32 work-items of a warp, all of which must take part. They need schedule::warps.
 namespace warp {
 inline constexpr unsigned size = 32;
@@ -58,6 +63,8 @@ any shuffle_up(const any& x, const val<std::uint32_t>& delta);
 any shuffle_down(const any& x, const val<std::uint32_t>& delta);
 /// A bit for each lane in which `vote` holds.
 val<std::uint32_t> ballot(const val<bool>& vote);
+/// A bit for each lane whose `digit` has the same low 8 bits.
+val<std::uint32_t> match(const val<std::uint32_t>& digit);
 /// Waits for the warp, and orders its accesses to memory.
 void synchronize();
 } // namespace warp
@@ -91,6 +98,11 @@ struct phase {
     std::size_t first = 0, per_row = 0;
 };
 
+struct stamped_words {
+    span<std::uint64_t> words;
+    val<std::uint32_t> stamp;
+};
+
 /// One call of an algorithm. While it lives, this thread's device values record onto it.
 class call {
 public:
@@ -101,6 +113,8 @@ public:
 
     /// Records code that runs at each position. It may return a handle of no trace.
     fragment record(detail::function_ref<detail::handle(const position& row, const position& col)> body);
+    /// The same, with up to two more inputs after the row and the column.
+    fragment record_at(std::initializer_list<type> inputs, detail::traced_body body);
     /// Records a function of up to four values.
     fragment record(std::initializer_list<type> inputs, detail::traced_body body);
 
@@ -118,12 +132,20 @@ public:
     /// them.
     bool align_to_rows(unsigned lanes);
 
+    /// Makes the stores bypass the cache that are aligned at columns that are multiples of `lanes`.
+    void stream_aligned_stores(unsigned lanes);
+    /// Makes a CPU fetch ahead of each packet that is read.
+    void prefetch_inputs();
+
     /// Device memory as an argument.
     span<dynamic> bind(std::string_view name, const detail::region& memory, type element);
     /// Memory for this call's kernels, with undefined contents.
     span<dynamic> scratch(std::string_view name, type element, std::size_t count);
     /// A counter that is 0, and that the kernel must leave at 0.
     span<std::uint32_t> counter();
+
+    /// Words that need no zeroing: no upper half holds this call's stamp, or the stamp plus 1.
+    stamped_words stamped(std::size_t count);
     /// A few elements that read_mailbox() brings to the host with the least delay.
     span<dynamic> mailbox(type element, std::size_t count);
     void read_mailbox(void* host, std::size_t bytes);
@@ -138,7 +160,8 @@ public:
     // Inside `body`:
 
     /// The fragment at columns [col, col + lanes) of a row.
-    leaves evaluate(const fragment& f, const position& row, const position& col, unsigned lanes = 1);
+    leaves evaluate(const fragment& f, const position& row, const position& col, unsigned lanes = 1,
+                    std::initializer_list<std::span<const any>> inputs = {});
     /// The fragment of these inputs, each of `lanes` lanes.
     leaves apply(const fragment& f, std::initializer_list<std::span<const any>> inputs, unsigned lanes = 1);
     /// Records `body` with the fragments' stores last. It needs traits::plain_stores to have any effect.
@@ -147,6 +170,11 @@ public:
 private:
     detail::call_state* state_;
 };
+
+/// Memory of zeros, which several calls can bind.
+detail::region zeroed_memory(const queue& on, std::size_t count, type element);
+
+schedule schedule_of(const queue& on);
 
 constexpr std::size_t divide_up(std::size_t n, std::size_t d) {
     return (n + d - 1) / d;

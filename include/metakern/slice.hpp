@@ -36,7 +36,7 @@ public:
     template <contiguous_range R>
     requires std::is_same_v<element_t<R>, value_type> &&
         (std::is_const_v<T> || writable_range<R>)vector_view(R&& r)
-        : memory_(r.memory()) {} // NOLINT(bugprone-forwarding-reference-overload): copies alike
+        : memory_(r.memory()) {}
     METAKERN_ASSIGNS_ELEMENTS(vector_view)
 
     [[nodiscard]] std::size_t size() const { return memory_.count; }

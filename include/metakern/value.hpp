@@ -245,12 +245,12 @@ struct typed : Traced {
 #define METAKERN_UPDATES(qualifier)                                                                          \
     METAKERN_UPDATE(+=, add, qualifier)                                                                      \
     METAKERN_UPDATE(-=, subtract, qualifier)                                                                 \
-    METAKERN_UPDATE(*=, multiply, qualifier) METAKERN_UPDATE(/=, divide, qualifier)                          \
-        METAKERN_UPDATE(%=, remainder, qualifier) METAKERN_UPDATE(&=, bit_and, qualifier)                    \
-            METAKERN_UPDATE(|=, bit_or, qualifier) METAKERN_UPDATE(^=, bit_xor, qualifier)                   \
-                METAKERN_UPDATE(<<=, shift_left, qualifier)                                                  \
-                    METAKERN_UPDATE(>>=, shift_right, qualifier) void                                        \
-                    operator++() qualifier {                                                                 \
+    METAKERN_UPDATE(*=, multiply, qualifier)                                                                 \
+    METAKERN_UPDATE(/=, divide, qualifier)                                                                   \
+    METAKERN_UPDATE(%=, remainder, qualifier) METAKERN_UPDATE(&=, bit_and, qualifier)                        \
+        METAKERN_UPDATE(|=, bit_or, qualifier) METAKERN_UPDATE(^=, bit_xor, qualifier)                       \
+            METAKERN_UPDATE(<<=, shift_left, qualifier) METAKERN_UPDATE(>>=, shift_right, qualifier) void    \
+            operator++() qualifier {                                                                         \
         metakern_update(detail::operation::add, literal(1));                                                 \
     }                                                                                                        \
     void operator--() qualifier {                                                                            \
@@ -271,8 +271,8 @@ struct typed : Traced {
 #define METAKERN_REFUSE_UPDATES(qualifier, message)                                                          \
     METAKERN_REFUSE(=, qualifier, message)                                                                   \
     METAKERN_REFUSE(+=, qualifier, message)                                                                  \
-    METAKERN_REFUSE(-=, qualifier, message) METAKERN_REFUSE(*=, qualifier, message)                          \
-        METAKERN_REFUSE(/=, qualifier, message)
+    METAKERN_REFUSE(-=, qualifier, message)                                                                  \
+    METAKERN_REFUSE(*=, qualifier, message) METAKERN_REFUSE(/=, qualifier, message)
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// An immutable device value. Assignment only renames on the host; to change a value inside a device loop or
@@ -312,8 +312,10 @@ public:
     }
     METAKERN_RENAME(+)
     METAKERN_RENAME(-)
-    METAKERN_RENAME(*) METAKERN_RENAME(/) METAKERN_RENAME(%) METAKERN_RENAME(&) METAKERN_RENAME(|)
-        METAKERN_RENAME(^) METAKERN_RENAME(<<) METAKERN_RENAME(>>)
+    METAKERN_RENAME(*)
+    METAKERN_RENAME(/)
+    METAKERN_RENAME(%) METAKERN_RENAME(&) METAKERN_RENAME(|) METAKERN_RENAME(^) METAKERN_RENAME(<<)
+        METAKERN_RENAME(>>)
 #undef METAKERN_RENAME
             METAKERN_REFUSE_UPDATES(
                 const&, "metakern: this is read-only: write through an mk::span<T> without const, or "

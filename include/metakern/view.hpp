@@ -109,8 +109,10 @@ public:
     }
     METAKERN_IN_PLACE(+)
     METAKERN_IN_PLACE(-)
-    METAKERN_IN_PLACE(*) METAKERN_IN_PLACE(/) METAKERN_IN_PLACE(%) METAKERN_IN_PLACE(&) METAKERN_IN_PLACE(|)
-        METAKERN_IN_PLACE(^) METAKERN_IN_PLACE(<<) METAKERN_IN_PLACE(>>)
+    METAKERN_IN_PLACE(*)
+    METAKERN_IN_PLACE(/)
+    METAKERN_IN_PLACE(%) METAKERN_IN_PLACE(&) METAKERN_IN_PLACE(|) METAKERN_IN_PLACE(^) METAKERN_IN_PLACE(<<)
+        METAKERN_IN_PLACE(>>)
 #undef METAKERN_IN_PLACE
 
             private : Derived& self() {
@@ -121,6 +123,7 @@ public:
     }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 /// In a view's class, with its name: makes assignment, also from a view of the same type, copy elements.
 #define METAKERN_ASSIGNS_ELEMENTS(View)                                                                      \
     View(const View&) = default;                                                                             \
@@ -135,5 +138,6 @@ public:
         ::metakern::detail::assign_range(source, *this);                                                     \
         return *this;                                                                                        \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 } // namespace metakern

@@ -41,7 +41,8 @@ bool is_one_expression(const tape& code, node_id first, node_id value) {
     for (node_id id = code.size(); id-- > first;) {
         if (is_statement(code[id].op))
             return false;
-        for (const node_id x : id == value || used[id - first] ? code.operands(id) : std::span<const node_id>()) {
+        for (const node_id x :
+             id == value || used[id - first] ? code.operands(id) : std::span<const node_id>()) {
             if (x < first || is_leaf(code[x].op))
                 continue;
             if (used[x - first])

@@ -11,6 +11,8 @@ namespace metakern {
 namespace detail {
 namespace {
 
+constexpr std::size_t prefetch_bytes = 2048;
+
 enum class effect : bool { none, some };
 
 /// Calls a helper whose parameters are those of the operands.
@@ -47,7 +49,6 @@ node_id load_through_words(recorder& r, node_id array, node_id index, type packe
     return call_helper(r, name, packet, effect::none, source, {array, index});
 }
 
-/// Bool arrays hold bytes.
 std::string_view element_name(type packet) {
     return packet.with_lanes(1).name();
 }
@@ -100,6 +101,16 @@ node_id load_packet(recorder& r, vendor target, node_id array, node_id index, ty
     const bool aligned = (flags & flag::aligned) != 0;
     if (!aligned && target.nvidia && packet.with_lanes(1).size() < 4 && packet.size() >= 4)
         return load_through_words(r, array, index, packet);
+    if ((flags & flag::streaming) != 0 && target.pocl_cpu) {
+        // A CPU's own prefetcher loses track when the compiler shuffles an unrolled loop's loads.
+        const std::string name = fmt::format("mk_read_ahead_{}", packet.name());
+        const std::string source =
+            fmt::format("{0} {1}(global const {2}* array, ulong i) {{\n    __builtin_prefetch(array + i + "
+                        "{3});\n    return vload{4}(0, array + i);\n}}\n",
+                        packet.name(), name, element_name(packet),
+                        prefetch_bytes / packet.with_lanes(1).size(), packet.lanes());
+        return call_helper(r, name, packet, effect::none, source, {array, index});
+    }
     return r.add({opcode::load, packet, 0, std::uint8_t(flags & (flag::aligned | flag::in_range))},
                  {array, index});
 }
@@ -184,6 +195,37 @@ val<std::uint32_t> warp::ballot(const val<bool>& vote) {
     return detail::warp_instruction("mk_ballot",
                                     "{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }",
                                     vote, literal(~0U));
+}
+
+val<std::uint32_t> warp::match(const val<std::uint32_t>& digit) {
+    // Eight votes are faster than the match instruction.
+    std::string votes = "{ .reg .pred p; .reg .b32 bit, same; mov.b32 %0, %2;";
+    for (unsigned bit = 1; bit < 256; bit *= 2)
+        votes +=
+            fmt::format("\"\n        \" and.b32 bit, %1, {}; setp.ne.u32 p, bit, 0; vote.sync.ballot.b32 "
+                        "same, p, -1;\"\n        \" @!p not.b32 same, same; and.b32 %0, %0, same;",
+                        bit);
+    return detail::warp_instruction("mk_match", votes + " }", digit, literal(~0U));
+}
+
+any load_shared(const span<dynamic>& array, const position& i) {
+    detail::recorder& r = detail::active();
+    const type t = detail::type_of(array.node());
+    const std::string name = fmt::format("mk_load_shared_{}", t.name());
+    const std::string source = fmt::format(
+        "{0} {1}(volatile global {0}* array, ulong i) {{\n    return array[i];\n}}\n", t.name(), name);
+    return any(r.wrap(call_helper(r, name, t, detail::effect::some, source,
+                                  {r.take(array.node()), r.take(i.metakern_node)})));
+}
+
+void store_shared(const span<dynamic>& array, const position& i, const any& x) {
+    detail::recorder& r = detail::active();
+    const type t = detail::type_of(array.node());
+    const std::string name = fmt::format("mk_store_shared_{}", t.name());
+    const std::string source = fmt::format(
+        "void {1}(volatile global {0}* array, ulong i, {0} x) {{\n    array[i] = x;\n}}\n", t.name(), name);
+    call_helper(r, name, {}, detail::effect::some, source,
+                {r.take(array.node()), r.take(i.metakern_node), r.take(cast(t, x).metakern_node)});
 }
 
 void warp::synchronize() {

@@ -38,19 +38,28 @@ std::optional<location> parse_location(std::string_view message) {
     return std::nullopt;
 }
 
-/// The index of the line that the compiler calls `where`, given the `#line` directives.
-std::size_t find_line(const std::vector<std::string>& lines, const location& where) {
-    location current{"", 1};
-    for (std::size_t index = 0; index < lines.size(); ++index) {
-        const std::string& line = lines[index];
-        if (const std::size_t quote = line.find('"');
-            line.starts_with("#line ") && quote != std::string::npos) {
-            std::from_chars(line.data() + 6, line.data() + quote, current.line);
-            current.file = line.substr(quote + 1, line.size() - quote - 2);
-        } else if (current.line++ == where.line && !current.file.empty() &&
-                   where.file.ends_with(current.file)) {
-            return index;
+/// Where each line came from, given the `#line` directives.
+std::vector<location> origins_of(const std::vector<std::string>& lines) {
+    std::vector<location> origins;
+    location next{"", 1};
+    for (const std::string& line : lines) {
+        const std::size_t quote = line.starts_with("#line ") ? line.find('"') : std::string::npos;
+        origins.push_back(quote == std::string::npos ? next : location{});
+        ++next.line;
+        if (quote != std::string::npos) {
+            std::from_chars(line.data() + 6, line.data() + quote, next.line);
+            next.file = line.substr(quote + 1, line.size() - quote - 2);
         }
+    }
+    return origins;
+}
+
+/// The index of the line that the compiler calls `where`. Some compilers ignore `#line`.
+std::size_t find_line(const std::vector<location>& origins, const location& where) {
+    for (std::size_t index = 0; index < origins.size(); ++index) {
+        if (origins[index].line == where.line && !origins[index].file.empty() &&
+            where.file.ends_with(origins[index].file))
+            return index;
     }
     return where.line - 1;
 }
@@ -64,17 +73,20 @@ std::string build_report(const program_source& source, std::string_view device, 
     if (source.where.file != nullptr)
         report += fmt::format("\nthe program was made at {}", to_string(source.where));
     const std::vector<std::string> lines = lines_of(source.text);
+    const std::vector<location> origins = origins_of(lines);
     std::size_t shown = 0;
     for (const std::string& message : lines_of(log)) {
         const auto where =
             message.find("error") == std::string::npos ? std::nullopt : parse_location(message);
-        const std::size_t index = where ? find_line(lines, *where) : lines.size();
+        const std::size_t index = where ? find_line(origins, *where) : lines.size();
         if (index >= lines.size() || shown++ >= max_errors_shown)
             continue;
         if (index < source.line_places.size() && source.line_places[index].file != nullptr)
             report += fmt::format("\n{}: fix the code that generates this line",
                                   to_string(source.line_places[index]));
-        report += fmt::format("\n{:5} | {}", where->line, lines[index]);
+        report +=
+            fmt::format("\n  {}:{} | {}", origins[index].file.empty() ? source.name : origins[index].file,
+                        origins[index].line, lines[index]);
     }
     return fmt::format("{}\nthe compiler's log:\n{}", report, log);
 }

@@ -27,7 +27,7 @@ struct built_program {
     cache_entry entry; ///< less the binary
     cache_settings destination;
     std::atomic<bool> unsaved = false;
-cl::CommandQueue last_queue; ///< for device_state::runs_kernels_singly; guarded by the context's lock
+    cl::CommandQueue last_queue; ///< for device_state::runs_kernels_singly; guarded by the context's lock
 
     [[nodiscard]] std::string binary() const;
 };

@@ -144,6 +144,8 @@ node_id select(recorder& r, node_id condition, node_id if_true, node_id if_false
     type result = common_type(r.type_of(if_true), r.type_of(if_false));
     if (lanes > 1)
         result = result.with_lanes(lanes);
+    if (r.code[condition].op == opcode::literal && r.type_of(condition).is_bool())
+        return convert(r, result, r.code[condition].data != 0 ? if_true : if_false);
     return r.add({opcode::select, result}, {convert(r, {kind::boolean, lanes}, condition),
                                             convert(r, result, if_true), convert(r, result, if_false)});
 }
@@ -277,9 +279,9 @@ handle extreme(bool larger, const operand& left, const operand& right) {
         return r.wrap(binary(r, larger ? operation::logical_or : operation::logical_and, a, b));
     if (!common.is_float())
         return r.wrap(call_builtin(r, larger ? "max" : "min", common, std::array{a, b}));
-    const node_id beats = binary(r, larger ? operation::greater : operation::less, b, a);
-    const node_id is_nan = binary(r, operation::not_equal, b, b);
-    return r.wrap(select(r, binary(r, operation::logical_or, beats, is_nan), b, a));
+    // Two choices, so that the first compiles to one instruction and the second is predictable.
+    const node_id better = select(r, binary(r, larger ? operation::greater : operation::less, b, a), b, a);
+    return r.wrap(select(r, binary(r, operation::not_equal, b, b), b, better));
 }
 
 handle compose(type t, operands parts) {

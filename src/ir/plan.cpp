@@ -275,8 +275,8 @@ private:
                 }
                 ++path.back().second;
                 // A store's value comes before its target, and a choice's arms before its condition.
-const bool first_comes_last = code_[id].op == opcode::store || code_[id].op == opcode::select;
-const node_id x = inputs[first_comes_last ? (visited + 1) % inputs.size() : visited];
+                const bool first_comes_last = code_[id].op == opcode::store || code_[id].op == opcode::select;
+                const node_id x = inputs[first_comes_last ? (visited + 1) % inputs.size() : visited];
                 if (out_.rank[x] == no_node)
                     path.emplace_back(x, 0);
             }

@@ -281,15 +281,17 @@ void body_printer::effect(node_id id, const std::string& expression) {
 void body_printer::store(node_id id) {
     const node_id to = code_.operand(id, 0);
     node_id value = code_.operand(id, 1);
-const node_id root = code_.target_root(to);
-auto op = operation(code_[id].data);
-if (op == operation::none && code_[value].op == opcode::binary && name_[value].empty() && !code_[value].type.is_bool()) {
-    const node_id left = code_.operand(value, 0);
-    if (code_[to].op == opcode::read && code_[left].op == opcode::read && name_[left].empty() && code_.operand(left, 0) == code_.operand(to, 0)) {
-        op = operation(code_[value].data); // v = v + x reads better as v += x
-        value = code_.operand(value, 1);
+    const node_id root = code_.target_root(to);
+    auto op = operation(code_[id].data);
+    if (op == operation::none && code_[value].op == opcode::binary && name_[value].empty() &&
+        !code_[value].type.is_bool()) {
+        const node_id left = code_.operand(value, 0);
+        if (code_[to].op == opcode::read && code_[left].op == opcode::read && name_[left].empty() &&
+            code_.operand(left, 0) == code_.operand(to, 0)) {
+            op = operation(code_[value].data); // v = v + x reads better as v += x
+            value = code_.operand(value, 1);
+        }
     }
-}
     if (code_[root].op == opcode::load &&
         code_[root].type.lanes() != code_[code_.operand(root, 0)].type.lanes() &&
         (code_[root].flags & flag::aligned) == 0) {

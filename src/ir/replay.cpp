@@ -88,7 +88,8 @@ private:
     /// Records the node again with another type and operands.
     node_id copy(node_id id, type t, std::span<const node_id> inputs) {
         const node n = source_[id];
-        if (n.op == opcode::binary && !t.is_vector() && (t.is_integer() || operation(n.data) >= operation::logical_and))
+        if (n.op == opcode::binary && !t.is_vector() &&
+            (t.is_integer() || operation(n.data) >= operation::logical_and))
             return binary(r_, operation(n.data), inputs[0], inputs[1]); // folds constants
         if (n.op == opcode::member)
             return member(r_, inputs[0], unsigned(n.data));
@@ -180,8 +181,10 @@ private:
             raise("a part of an element of this view cannot be assigned, near {}: assign the whole element",
                   to_string(source_.places[id]));
         } else {
-            const bool defers = options_.deferred != nullptr && to_element && r_.code[location[0].node].op == opcode::buffer;
-            // The value is computed here, so that the stores recorded before its own cannot pull a load from its guard.
+            const bool defers =
+                options_.deferred != nullptr && to_element && r_.code[location[0].node].op == opcode::buffer;
+            // The value is computed here, so that the stores recorded before its own cannot pull a load from
+            // its guard.
             if (defers && value.is != form::ramp && !is_leaf(r_.code[value.node].op))
                 value.node = r_.add({opcode::named, r_.type_of(value.node), 0, 0, "result"}, {value.node});
             const std::function<void()> write =
@@ -189,7 +192,7 @@ private:
                                x = value.node] { r.add({opcode::store, {}, std::uint64_t(op)}, {to, x}); }
                             : wide_store(source_[original].flags, location[0].node, location[1], value);
             if (defers)
-options_.deferred->push_back(write);
+                options_.deferred->push_back(write);
             else
                 write();
         }

@@ -80,7 +80,7 @@ inline constexpr std::uint8_t read_only = 1;                            // array
 inline constexpr std::uint8_t exact_name = 2;                           // arguments and arrays
 inline constexpr std::uint8_t in_local = 4, in_private = 8;             // array inputs
 inline constexpr std::uint8_t is_input = 16, is_output = 32;            // buffers: their role in an algorithm
-inline constexpr std::uint8_t at_start = 64; // buffers: the offset is 0
+inline constexpr std::uint8_t at_start = 64;                            // buffers: the offset is 0
 inline constexpr std::uint8_t is_row = 1, is_col = 4;                   // inputs
 inline constexpr std::uint8_t in_range = 1, aligned = 2, streaming = 4; // loads
 inline constexpr std::uint8_t through_helper = 1; // atomic: data is the function that takes the address

@@ -195,8 +195,8 @@ cl::Event enqueue(call_state& call, const launch_request& request, launchable& k
     queue_state& q = call.on->state();
     const geometry cut = cut_grid(request.over, request.policy, kernel, q.context->device);
     if (q.context->device.runs_kernels_singly)
-command.claim(kernel.program->last_queue);
-argument_setter arguments(call, kernel, command);
+        command.claim(kernel.program->last_queue);
+    argument_setter arguments(call, kernel, command);
     arguments.set_all(items_in(cut.ranges[0].group));
     const bool wants_event = kernel.program->unsaved.load(std::memory_order_relaxed) || timeline::is_on();
     cl::Event done;

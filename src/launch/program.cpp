@@ -103,7 +103,10 @@ std::vector<printed_parameter> match_arguments(const call_state& call, const pro
             name.replace(0, 9, "u");
         if (d.space != (is_value ? "" : is_local ? "local" : "global") || (is_const && d.constness.empty()))
             refuse();
-        if (name != storage_name(given.element) && name != "void") {
+        // A pointer to vectors may be given their scalars.
+        const bool as_lanes = !is_value && is_reserved(name) &&
+                              name.substr(0, name.find_first_of("123468")) == given.element.name();
+        if (name != storage_name(given.element) && name != "void" && !as_lanes) {
             if (is_reserved(name))
                 refuse();
             try {

@@ -7,6 +7,7 @@
 #include "runtime/settings.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace metakern::skeleton {
 namespace {
@@ -91,8 +92,17 @@ bool align_all(call_state& call, phase wanted, unsigned lanes) {
     return true;
 }
 
-leaves replay(call_state& call, const fragment& f, std::span<const wide> inputs, unsigned lanes) {
+/// Replays the fragment with `inputs`, and then with `more`.
+leaves replay(call_state& call, const fragment& f, std::vector<wide> inputs,
+              std::initializer_list<std::span<const any>> more, unsigned lanes) {
     recorder& r = call.trace;
+    for (const std::span<const any> input : more) {
+        std::vector<node_id> ids;
+        for (const any& leaf : input)
+            ids.push_back(r.take(leaf.metakern_node));
+        std::span<const node_id> rest(ids);
+        inputs.push_back(gather_leaves(r, r.type_of(f.node + 1 + node_id(inputs.size())), lanes, rest));
+    }
     const device_state& on = call.on->state().context->device;
     const vendor target{on.is_nvidia, on.is_pocl_cpu};
     replay_options options;
@@ -116,10 +126,19 @@ leaves replay(call_state& call, const fragment& f, std::span<const wide> inputs,
     return values;
 }
 
+fragment record_fragment(recorder& r, std::array<recorder::spec, 4> specs, std::size_t count,
+                         std::initializer_list<type> inputs, traced_body body) {
+    for (const type t : inputs)
+        specs.at(count++) = {opcode::input, t};
+    const node_id section = record_section(r, std::span(specs).first(count), body);
+    return {section, r.type_of(section)};
+}
+
 span<dynamic> bind_storage(recorder& r, std::string_view name, const shared<storage>& memory, type element,
                            std::size_t offset, std::size_t count) {
     return span<dynamic>(
-        r.wrap(r.bind_array({binding::form::memory, 0, element, memory, nullptr, offset, count}, offset == 0 ? flag::at_start : 0, name)));
+        r.wrap(r.bind_array({binding::form::memory, 0, element, memory, nullptr, offset, count},
+                            offset == 0 ? flag::at_start : 0, name)));
 }
 
 } // namespace
@@ -131,20 +150,18 @@ call::~call() {
 }
 
 fragment call::record(function_ref<handle(const position&, const position&)> body) {
-    constexpr std::array<recorder::spec, 2> inputs{
-        {{opcode::input, kind::uint64, 0, flag::is_row}, {opcode::input, kind::uint64, 1, flag::is_col}}};
-    const node_id section = record_section(state_->trace, inputs, [&](std::span<const handle> at) {
-        return body(position(at[0]), position(at[1]));
-    });
-    return {section, state_->trace.type_of(section)};
+    return record_at({}, [&](std::span<const handle> at) { return body(position(at[0]), position(at[1])); });
+}
+
+fragment call::record_at(std::initializer_list<type> inputs, traced_body body) {
+    return record_fragment(
+        state_->trace,
+        {{{opcode::input, kind::uint64, 0, flag::is_row}, {opcode::input, kind::uint64, 1, flag::is_col}}}, 2,
+        inputs, body);
 }
 
 fragment call::record(std::initializer_list<type> inputs, traced_body body) {
-    std::array<recorder::spec, 4> specs{};
-    for (std::size_t k = 0; k < inputs.size(); ++k)
-        specs.at(k) = {opcode::input, std::data(inputs)[k]};
-    const node_id section = record_section(state_->trace, std::span(specs).first(inputs.size()), body);
-    return {section, state_->trace.type_of(section)};
+    return record_fragment(state_->trace, {}, 0, inputs, body);
 }
 
 const traits& call::prepare(shape extent, overlap handling, bool may_transpose) {
@@ -220,6 +237,42 @@ span<std::uint32_t> call::counter() {
         bind_storage(state_->trace, "counter", state_->workspace()->counters, kind::uint32, 0, 1).node());
 }
 
+stamped_words call::stamped(std::size_t count) {
+    workspace& kept = *state_->workspace().operator->();
+    kept.stamp += 2;
+    if (kept.stamped.count < count || kept.stamp == 0) {
+        kept.stamped = zeroed_memory(on(), std::bit_ceil(std::max<std::size_t>(count, 1024)), kind::uint64);
+        kept.stamped.buffer->home.reset(); // the queue owns it
+        kept.stamp = 2;
+    }
+    return {span<std::uint64_t>(bind("tile_states", kept.stamped, kind::uint64).node()),
+            metakern::argument(kept.stamp, "stamp")};
+}
+
+void call::stream_aligned_stores(unsigned lanes) {
+    for (const access& a : state_->found.accesses) {
+        if (a.writes && is_consecutive(a) && phase_of(*state_, a, lanes).first == 0)
+            state_->trace.code.nodes[a.load].flags |= flag::aligned | flag::streaming;
+    }
+}
+
+void call::prefetch_inputs() {
+    for (const access& a : state_->found.accesses) {
+        if (!a.writes && a.is_affine && a.index.per_col == 1)
+            state_->trace.code.nodes[a.load].flags |= flag::streaming;
+    }
+}
+
+region zeroed_memory(const queue& on, std::size_t count, type element) {
+    region memory = allocate(on, count, element.size());
+    zero(memory, element.size());
+    return memory;
+}
+
+schedule schedule_of(const queue& on) {
+    return schedule_for(on.state().context->device);
+}
+
 span<dynamic> call::mailbox(type element, std::size_t count) {
     if (count * element.size() > workspace::mailbox_bytes)
         raise("a result of {} bytes is over the limit of {} for the host: leave it on the device",
@@ -238,8 +291,10 @@ void call::launch(std::string_view name, std::initializer_list<std::uint64_t> va
     state_->variant.push_back(group_size);
     detail::launch(*state_, {name, state_->variant, over, grouping::exact, [&] {
                                  print_options options = options_for(*state_, name, over);
-                                 // PoCL would confuse the code that it makes for a binary with that of a launch in flight.
-options.fixed_group = on().state().context->device.is_pocl_cpu ? 0 : group_size;
+                                 // PoCL would confuse the code that it makes for a binary with that of a
+                                 // launch in flight.
+                                 options.fixed_group =
+                                     on().state().context->device.is_pocl_cpu ? 0 : group_size;
                                  return generate_kernel(*state_, options, body);
                              }});
 }
@@ -248,27 +303,19 @@ void call::finish() {
     state_->return_host_operands();
 }
 
-leaves call::evaluate(const fragment& f, const position& row, const position& col, unsigned lanes) {
+leaves call::evaluate(const fragment& f, const position& row, const position& col, unsigned lanes,
+                      std::initializer_list<std::span<const any>> inputs) {
     recorder& r = state_->trace;
-    std::array<wide, 2> at{{{wide::form::uniform, r.take(row.metakern_node)},
-                            {lanes == 1 ? wide::form::uniform : wide::form::ramp, r.take(col.metakern_node),
-                             lanes == 1 ? 0 : 1}}};
+    std::vector<wide> at{{{wide::form::uniform, r.take(row.metakern_node)},
+                          {lanes == 1 ? wide::form::uniform : wide::form::ramp, r.take(col.metakern_node),
+                           lanes == 1 ? 0 : 1}}};
     if (state_->traits.transposed)
         std::swap(at[0], at[1]);
-    return replay(*state_, f, at, lanes);
+    return replay(*state_, f, at, inputs, lanes);
 }
 
 leaves call::apply(const fragment& f, std::initializer_list<std::span<const any>> inputs, unsigned lanes) {
-    recorder& r = state_->trace;
-    std::vector<wide> values;
-    for (const std::span<const any> input : inputs) {
-        std::vector<node_id> ids;
-        for (const any& leaf : input)
-            ids.push_back(r.take(leaf.metakern_node));
-        std::span<const node_id> rest(ids);
-        values.push_back(gather_leaves(r, r.type_of(f.node + 1 + node_id(values.size())), lanes, rest));
-    }
-    return replay(*state_, f, values, lanes);
+    return replay(*state_, f, {}, inputs, lanes);
 }
 
 void call::with_stores_last(function_ref<void()> body) {

@@ -122,8 +122,9 @@ const device_state& state_of(const cl::Device& handle) {
     std::copy_n(extents.begin(), 3, state.max_group_extents.begin());
     state.is_nvidia = info.platform == "NVIDIA CUDA";
     state.is_pocl_cpu = info.platform == "Portable Computing Language" && info.type == device_type::cpu;
-    state.runs_kernels_singly = state.is_pocl_cpu && info.driver_version.find('.') == 1 && info.driver_version[0] < '6';
-state.info = std::move(info);
+    state.runs_kernels_singly =
+        state.is_pocl_cpu && info.driver_version.find('.') == 1 && info.driver_version[0] < '6';
+    state.info = std::move(info);
     return state;
 }
 

@@ -38,7 +38,8 @@ queue adopt(cl_context yours, cl_device_id device) {
     require_handle(yours, "cl_context");
     require_handle(device, "cl_device_id");
     cl_int status = CL_SUCCESS;
-    const detail::cl::CommandQueue made(detail::cl::Context(yours, true), detail::cl::Device(device, true), 0, &status);
+    const detail::cl::CommandQueue made(detail::cl::Context(yours, true), detail::cl::Device(device, true), 0,
+                                        &status);
     check(status, "create a queue in the adopted context");
     return adopt_queue(made);
 }

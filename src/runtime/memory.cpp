@@ -6,7 +6,10 @@
 
 #include <metakern/detail/checks.hpp>
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 namespace metakern::detail {
@@ -14,6 +17,7 @@ namespace {
 
 /// Capacities are multiples of this, so that a vendor's word-sized read of the last element stays inside.
 constexpr std::size_t granule = 128;
+constexpr std::size_t huge_page = std::size_t{2} << 20U;
 constexpr std::size_t max_pooled_blocks = 64;
 /// The pool keeps at most this fraction of the device's memory.
 constexpr std::size_t pool_share = 16;
@@ -32,7 +36,26 @@ std::size_t checked_bytes(const device_info& on, std::size_t count, std::size_t 
     return count * element_size;
 }
 
+/// A CPU device's buffer in huge pages, which spare a large array most of its page faults and TLB misses.
+cl_int try_create_in_huge_pages(const context_state& context, std::size_t bytes, block& made) {
+    void* memory = std::aligned_alloc(huge_page, (bytes + huge_page - 1) / huge_page * huge_page);
+    if (memory == nullptr)
+        return CL_OUT_OF_HOST_MEMORY;
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    cl_int status = CL_SUCCESS;
+    made = make_block(
+        cl::Buffer(context.handle, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, memory, &status), bytes);
+    if (status == CL_SUCCESS)
+        status = made.buffer.setDestructorCallback([](cl_mem /*buffer*/, void* owned) { std::free(owned); },
+                                                   memory);
+    if (status != CL_SUCCESS)
+        std::free(memory);
+    return status;
+}
+
 cl_int try_create(queue_state& on, std::size_t bytes, block& made) {
+    if (on.context->device.is_pocl_cpu && bytes >= huge_page)
+        return try_create_in_huge_pages(*on.context, bytes, made);
     cl_int status = CL_SUCCESS;
     made = make_block(cl::Buffer(on.context->handle, CL_MEM_READ_WRITE, bytes, nullptr, &status), bytes);
     if (status != CL_SUCCESS || on.context->device.info.shares_host_memory)
@@ -145,7 +168,8 @@ void block_pool::clear() {
 storage::~storage() {
     if (known_outside) {
         const std::lock_guard lock(context.shared_outside_mutex);
-        if (const auto entry = context.shared_outside.find(memory.buffer()); entry != context.shared_outside.end() && entry->second == this)
+        if (const auto entry = context.shared_outside.find(memory.buffer());
+            entry != context.shared_outside.end() && entry->second == this)
             context.shared_outside.erase(entry);
     }
     if (reusable)
@@ -189,7 +213,8 @@ region adopt_buffer(const queue& on, cl::Buffer buffer, std::size_t element_size
     check(status, "adopt a buffer");
     if (buffer.getInfo<CL_MEM_CONTEXT>()() != context.handle())
         raise("the buffer belongs to another context than the queue: adopt a queue of the buffer's context");
-    if (const cl::Memory parent = buffer.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>(); parent() != nullptr && buffer.getInfo<CL_MEM_OFFSET>() % element_size == 0) {
+    if (const cl::Memory parent = buffer.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>();
+        parent() != nullptr && buffer.getInfo<CL_MEM_OFFSET>() % element_size == 0) {
         whole.offset = buffer.getInfo<CL_MEM_OFFSET>() / element_size;
         buffer = cl::Buffer(parent(), true);
     }
@@ -205,7 +230,8 @@ region adopt_buffer(const queue& on, cl::Buffer buffer, std::size_t element_size
             known->known_outside = true;
             known->home = on;
             if (context.device.info.shares_host_memory)
-                known->address_phase = reinterpret_cast<std::uintptr_t>(buffer.getInfo<CL_MEM_HOST_PTR>()) % granule;
+                known->address_phase =
+                    reinterpret_cast<std::uintptr_t>(buffer.getInfo<CL_MEM_HOST_PTR>()) % granule;
         }
     }
     // The user's work on it so far is taken to be on this queue.

@@ -100,7 +100,7 @@ queue_state::queue_state(std::shared_ptr<context_state> in, cl::CommandQueue mad
     : context(std::move(in)), handle(std::move(made)) {
     const cl_command_queue_properties properties = handle.getInfo<CL_QUEUE_PROPERTIES>();
     out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
-    
+
     // For exit() on a thread that has no guard.
     [[maybe_unused]] static const int registered = std::atexit(finish_everything);
     const std::lock_guard lock(process().mutex);

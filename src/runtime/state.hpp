@@ -88,10 +88,10 @@ struct storage : counted {
 
     context_state& context;
     block memory;
-    std::optional<queue> home;          ///< keeps the context alive; a queue's own scratch has none
-    std::size_t address_phase = 0;      ///< of memory that the host allocated: its address modulo 128
+    std::optional<queue> home;     ///< keeps the context alive; a queue's own scratch has none
+    std::size_t address_phase = 0; ///< of memory that the host allocated: its address modulo 128
     std::atomic<bool> known_outside = false;
-std::atomic<bool> reusable = false; ///< whether nothing outside the library refers to the buffer
+    std::atomic<bool> reusable = false; ///< whether nothing outside the library refers to the buffer
 };
 
 /// Small memory that the host reads back, and scratch for a reduction. One call at a time leases it.
@@ -104,6 +104,8 @@ struct workspace {
     shared<storage> fault;
     shared<storage> counters; ///< zero between launches
     shared<storage> scratch;
+    region stamped; ///< see skeleton::call::stamped()
+    std::uint32_t stamp = 0;
 };
 
 struct queue_state : counted {
@@ -114,9 +116,9 @@ struct queue_state : counted {
 
     std::shared_ptr<context_state> context;
     cl::CommandQueue handle;
-    
+
     bool out_of_order = false;
-    
+
     std::mutex workspace_mutex;
     std::vector<std::unique_ptr<workspace>> idle_workspaces;
 };
@@ -143,7 +145,7 @@ public:
 private:
     void join(cl::CommandQueue& last_queue);
 
-queue_state& queue_;
+    queue_state& queue_;
     std::lock_guard<std::mutex> lock_;
 };
 

@@ -20,11 +20,12 @@ public:
         : first_(argument(shift.first, "phase")),
           per_row_(flat ? position(literal(0U)) : argument(shift.per_row, "row_phase")), flat_(flat) {}
     [[nodiscard]] position of(const position& row, unsigned lanes) const {
-        return lanes == 1 ? position(0U) : flat_ ? first_ : (first_ + row * per_row_) % lanes; }
+        return lanes == 1 ? position(0U) : flat_ ? first_ : (first_ + row * per_row_) % lanes;
+    }
 
 private:
     position first_, per_row_;
-bool flat_;
+    bool flat_;
 };
 
 void map_on_cpu(call& c, std::string_view name, const fragment& body, const traits& found) {
@@ -99,8 +100,10 @@ void map_on_gpu(call& c, std::string_view name, const fragment& body, const trai
             return void(if_(in_rows(first < cols), [&] { c.evaluate(body, row, first); }));
         if_(in_rows(first < cols && first + ((steps - 1) * stride + lanes) <= cols), [&] {
             const auto all_steps = [&] {
-for (unsigned step = 0; step < steps; ++step) c.evaluate(body, row, first + step * stride, lanes); };
-steps == 1 ? all_steps() : c.with_stores_last(all_steps);
+                for (unsigned step = 0; step < steps; ++step)
+                    c.evaluate(body, row, first + step * stride, lanes);
+            };
+            steps == 1 ? all_steps() : c.with_stores_last(all_steps);
         }).else_([&] {
             for_(0U, steps * lanes, [&](const index32& k) {
                 const position col = named("col", first + (steps == 1 ? k : k / lanes * stride + k % lanes));

@@ -9,34 +9,6 @@ namespace {
 
 constexpr std::size_t cpu_strip = 128;
 
-/// The totals of a strip's packets.
-class strip_totals {
-public:
-    strip_totals(leaves identity, std::size_t packets) : identity_(std::move(identity)) {
-        for (const any& leaf : identity_) {
-            const type t = type_of(leaf);
-            arrays_.push_back(
-                private_array(t.is_bool() ? type(kind::int8, t.lanes()) : t, packets, "totals"));
-        }
-    }
-
-    [[nodiscard]] leaves get(const position& k) const {
-        leaves total;
-        for (std::size_t leaf = 0; leaf < arrays_.size(); ++leaf)
-            total.push_back(cast(type_of(identity_[leaf]), arrays_[leaf][k]));
-        return total;
-    }
-    void set(const position& k, const leaves& total) const {
-        for (std::size_t leaf = 0; leaf < arrays_.size(); ++leaf)
-            arrays_[leaf][k] = total[leaf];
-    }
-    void reset(const position& k) const { set(k, identity_); }
-
-private:
-    leaves identity_;
-    std::vector<private_span<dynamic>> arrays_;
-};
-
 struct layout {
     unsigned lanes, steps;
     std::size_t strip, strips, parts;
@@ -52,12 +24,14 @@ layout choose_layout(const reduction& job) {
         if ((cols % l.lanes != 0 || !job.c.align_to_rows(l.lanes)) && job.found.narrowest >= 4)
             l.lanes = 1;
     }
-    l.steps = job.found.has_maths ? 2 : plan.gpu && l.lanes * job.found.bytes >= 16 ? 4 : 8;
+    l.steps = job.found.has_maths                           ? 2
+              : plan.gpu && l.lanes * job.found.bytes >= 16 ? 4
+                                                            : unsigned(tune("C_STEPS", 8));
     const std::size_t packets = divide_up(cols, l.lanes);
     l.strip = plan.gpu ? 1 : cpu_strip;
     l.strips = divide_up(packets, l.strip);
     const std::size_t wanted_items =
-        plan.gpu ? plan.resident : cpu_items_for(job.extent.size(), job.found, plan);
+        plan.gpu ? plan.resident * tune("C_WAVES", 4) / 4 : cpu_items_for(job.extent.size(), job.found, plan);
     // The partials stay small beside the input.
     const std::size_t affordable =
         std::max<std::size_t>(rows * job.found.widest / 16, (std::size_t{128} << 10U) / cols) /
@@ -95,8 +69,9 @@ void reduce_columns(const reduction& job) {
                 };
                 l.strip == 1 ? at(0U) : for_(position(0U), packets, at);
             };
-            const strip_totals totals(rules->identity(l.lanes), l.strip);
-            each_packet([&](const position& k, const position& /*col*/) { totals.reset(k); });
+            const private_leaves totals("totals", rules->identity(l.lanes), l.strip);
+            each_packet(
+                [&](const position& k, const position& /*col*/) { totals.set(k, rules->identity(l.lanes)); });
 
             const position stride = interleaves ? parts : position(1U);
             const position end =

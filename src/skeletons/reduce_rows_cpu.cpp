@@ -50,6 +50,7 @@ void reduce_rows_on_cpu(const reduction& job) {
     const chunks cut(job.extent, cpu_items_for(job.extent.size() * job.channels, job.found, job.c.plan()),
                      granule);
     const chunk_loop loop(job.extent, cut);
+    job.c.prefetch_inputs();
     if (job.whole) {
         const single_result result(job, cut.items);
         job.c.launch(job.name, {job.variant(), lanes, packets}, cut.items, 1, [&] {

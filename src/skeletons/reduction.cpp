@@ -44,38 +44,24 @@ leaves folding::block(const position& row, std::span<const position> at, unsigne
     std::vector<leaves> steps;
     for (const position& col : at) {
         const std::vector<leaves> packets = lift_packets(row, col, lanes, cols);
-        if (job_.commutes) {
-            steps.emplace_back();
-            for (const leaves& packet : packets)
-                steps.back().insert(steps.back().end(), packet.begin(), packet.end());
-        } else {
-            steps.push_back(split_channels(packets, lanes));
-        }
+        leaves& step = steps.emplace_back(job_.commutes ? leaves() : split_channels(packets, lanes));
+        for (std::size_t k = 0; job_.commutes && k < packets.size(); ++k)
+            step.insert(step.end(), packets[k].begin(), packets[k].end());
     }
-    leaves folded = fold_tree(steps, [&](const leaves& a, const leaves& b) {
-        if (job_.commutes || lanes == 1)
-            return rules_->combine(a, b, lanes);
-        // Pairing neighbours keeps the order: the even lanes of both, then the odd.
-        std::array<leaves, 2> halves;
-        for (unsigned odd = 0; odd < 2; ++odd) {
-            const std::array from{lanes_from(a, odd, 2, lanes / 2), lanes_from(b, odd, 2, lanes / 2)};
-            for (std::size_t k = 0; k < a.size(); ++k)
-                halves[odd].push_back(join_lanes(std::array{from[0][k], from[1][k]}));
-        }
-        return rules_->combine(halves[0], halves[1], lanes);
-    });
-    if (job_.commutes) { // the channels are pulled apart only now, once for all steps
-        const auto share = std::ptrdiff_t(folded.size() / job_.channels);
-        std::vector<leaves> packets;
-        for (auto first = folded.begin(); first != folded.end(); first += share)
-            packets.emplace_back(first, first + share);
-        folded = split_channels(packets, lanes);
-    }
-    for (unsigned half = lanes / 2; half != 0; half /= 2) {
-        const unsigned step = job_.commutes ? 1 : 2;
-        folded = rules_->combine(lanes_from(folded, 0, step, half),
-                                 lanes_from(folded, job_.commutes ? half : 1, step, half), half);
-    }
+    if (!job_.commutes)
+        return fold_in_order(steps, lanes, [&](const leaves& a, const leaves& b, unsigned width) {
+            return rules_->combine(a, b, width);
+        });
+    leaves folded =
+        fold_tree(steps, [&](const leaves& a, const leaves& b) { return rules_->combine(a, b, lanes); });
+    // The channels are pulled apart only now, once for all steps.
+    const auto share = std::ptrdiff_t(folded.size() / job_.channels);
+    std::vector<leaves> packets;
+    for (auto first = folded.begin(); first != folded.end(); first += share)
+        packets.emplace_back(first, first + share);
+    folded = split_channels(packets, lanes);
+    for (unsigned half = lanes / 2; half != 0; half /= 2)
+        folded = rules_->combine(lanes_from(folded, 0, 1, half), lanes_from(folded, half, 1, half), half);
     return folded;
 }
 

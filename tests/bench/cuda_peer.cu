@@ -31,7 +31,9 @@ struct term {
 
 template <class T>
 struct product {
-    __host__ __device__ wide_t<T> operator()(const thrust::tuple<T, T>& pair) const { return wide_t<T>(thrust::get<0>(pair)) * thrust::get<1>(pair); }
+    __host__ __device__ wide_t<T> operator()(const thrust::tuple<T, T>& pair) const {
+        return wide_t<T>(thrust::get<0>(pair)) * thrust::get<1>(pair);
+    }
 };
 
 template <class T>
@@ -65,7 +67,9 @@ struct kept_memory {
 template <class T>
 class runner {
 public:
-    explicit runner(const workload& w) : w_(w), a_(upload(w.a)), b_(upload(w.b)), out_(a_.size()), spare_(w.what == job::sort_by_key ? a_.size() : 0), numbers_(2) {}
+    explicit runner(const workload& w)
+        : w_(w), a_(upload(w.a)), b_(upload(w.b)), out_(a_.size()),
+          spare_(w.what == job::sort_by_key ? a_.size() : 0), numbers_(2) {}
 
     void reset() {
         out_ = a_;
@@ -85,15 +89,23 @@ public:
                     return add_up<T>(a);
                 else
                     return add_up<wide_t<T>>(thrust::make_transform_iterator(a, term<T, job::sum>{}));
-            case job::abs_sum: return add_up<wide_t<T>>(thrust::make_transform_iterator(a, term<T, job::abs_sum>{}));
-            case job::sqr_sum: return add_up<wide_t<T>>(thrust::make_transform_iterator(a, term<T, job::sqr_sum>{}));
-            case job::dot: return add_up<wide_t<T>>(thrust::make_transform_iterator(thrust::make_zip_iterator(a, b), product<T>{}));
+            case job::abs_sum:
+                return add_up<wide_t<T>>(thrust::make_transform_iterator(a, term<T, job::abs_sum>{}));
+            case job::sqr_sum:
+                return add_up<wide_t<T>>(thrust::make_transform_iterator(a, term<T, job::sqr_sum>{}));
+            case job::dot:
+                return add_up<wide_t<T>>(
+                    thrust::make_transform_iterator(thrust::make_zip_iterator(a, b), product<T>{}));
             case job::count_if: return add_up<std::int64_t>(thrust::make_transform_iterator(a, keeps));
             case job::min:
-                with_scratch([&](void* s, std::size_t& size) { return cub::DeviceReduce::Min(s, size, a, number<T>(), n); });
+                with_scratch([&](void* s, std::size_t& size) {
+                    return cub::DeviceReduce::Min(s, size, a, number<T>(), n);
+                });
                 return fetch<T>();
             case job::argmin:
-                with_scratch([&](void* s, std::size_t& size) { return cub::DeviceReduce::ArgMin(s, size, a, number<T>(1), number<std::int64_t>(), n); });
+                with_scratch([&](void* s, std::size_t& size) {
+                    return cub::DeviceReduce::ArgMin(s, size, a, number<T>(1), number<std::int64_t>(), n);
+                });
                 return fetch<std::int64_t>();
             case job::add: thrust::transform(policy, a, a + n, b, out, cuda::std::plus<T>{}); break;
             case job::maths:
@@ -103,13 +115,25 @@ public:
             case job::fill: thrust::fill(policy, out, out + n, keeps.threshold); break;
             case job::copy: thrust::copy(policy, a, a + n, out); break;
             case job::reverse: thrust::reverse(policy, out, out + n); break;
-            case job::scan: with_scratch([&](void* s, std::size_t& size) { return cub::DeviceScan::InclusiveSum(s, size, a, out, unsigned(n)); }); break;
+            case job::scan:
+                with_scratch([&](void* s, std::size_t& size) {
+                    return cub::DeviceScan::InclusiveSum(s, size, a, out, unsigned(n));
+                });
+                break;
             case job::copy_if:
-                with_scratch([&](void* s, std::size_t& size) { return cub::DeviceSelect::If(s, size, a, out, number<std::int64_t>(), n, keeps); });
+                with_scratch([&](void* s, std::size_t& size) {
+                    return cub::DeviceSelect::If(s, size, a, out, number<std::int64_t>(), n, keeps);
+                });
                 return fetch<std::int64_t>();
-            case job::sort: with_scratch([&](void* s, std::size_t& size) { return cub::DeviceRadixSort::SortKeys(s, size, a, out, unsigned(n)); }); break;
+            case job::sort:
+                with_scratch([&](void* s, std::size_t& size) {
+                    return cub::DeviceRadixSort::SortKeys(s, size, a, out, unsigned(n));
+                });
+                break;
             case job::sort_by_key:
-                with_scratch([&](void* s, std::size_t& size) { return cub::DeviceRadixSort::SortPairs(s, size, a, at(spare_), b, out, unsigned(n)); });
+                with_scratch([&](void* s, std::size_t& size) {
+                    return cub::DeviceRadixSort::SortPairs(s, size, a, at(spare_), b, out, unsigned(n));
+                });
                 break;
             case job::sort_with_comparator: thrust::stable_sort(policy, out, out + n, after<T>{}); break;
         }
@@ -148,7 +172,9 @@ private:
     }
     template <class Number, class Iterator>
     void add_up(Iterator terms) {
-        with_scratch([&](void* s, std::size_t& size) { return cub::DeviceReduce::Sum(s, size, terms, number<Number>(), unsigned(w_.size)); });
+        with_scratch([&](void* s, std::size_t& size) {
+            return cub::DeviceReduce::Sum(s, size, terms, number<Number>(), unsigned(w_.size));
+        });
         fetch<Number>();
     }
 
@@ -166,10 +192,12 @@ std::optional<contestant> cuda_peer(const workload& w) {
     int devices = 0;
     if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)
         return std::nullopt;
-    const bool is_thrust = (w.what >= job::add && w.what <= job::reverse) || w.what == job::sort_with_comparator;
+    const bool is_thrust =
+        (w.what >= job::add && w.what <= job::reverse) || w.what == job::sort_with_comparator;
     return with_type(w.of, [&]<class T>(T /*sample*/) {
         const auto r = std::make_shared<runner<T>>(w);
-        return contestant{is_thrust ? "Thrust" : "CUB", [r] { r->run(); }, [r] { return r->result(); }, [r] { r->reset(); }};
+        return contestant{is_thrust ? "Thrust" : "CUB", [r] { r->run(); }, [r] { return r->result(); },
+                          [r] { r->reset(); }};
     });
 }
 

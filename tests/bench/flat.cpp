@@ -15,7 +15,9 @@ namespace mk = metakern;
 template <class T>
 class runner {
 public:
-    explicit runner(const workload& w) : w_(w), a_(upload(w.a)), b_(upload(w.b)), out_(upload(w.a)), spare_(upload(w.what == job::sort_by_key ? w.b : nullptr)) {}
+    explicit runner(const workload& w)
+        : w_(w), a_(upload(w.a)), b_(upload(w.b)), out_(upload(w.a)),
+          spare_(upload(w.what == job::sort_by_key ? w.b : nullptr)) {}
 
     void reset() {
         mk::copy(a_, out_);
@@ -35,11 +37,17 @@ public:
             case job::argmin: number_ = double(mk::argmin(a_)); return;
             case job::count_if: number_ = double(mk::count_if(a_, below)); return;
             case job::add: mk::add(a_, b_, out_); break;
-            case job::maths: mk::transform(a_, out_, [](auto x) { return mk::exp(-x) * mk::log(x + 1) + mk::sqrt(x); }); break;
+            case job::maths:
+                mk::transform(a_, out_, [](auto x) { return mk::exp(-x) * mk::log(x + 1) + mk::sqrt(x); });
+                break;
             case job::fill: mk::fill(out_, T(w_.threshold)); break;
             case job::copy: mk::copy(a_, out_); break;
             case job::reverse: mk::reverse(out_); break;
-            default: break; // SCAN_SORT
+            case job::scan: mk::inclusive_scan(a_, out_); break;
+            case job::copy_if: kept_ = mk::copy_if(a_, out_, below); return;
+            case job::sort: mk::sort(out_); break;
+            case job::sort_by_key: mk::sort_by_key(out_, spare_); break;
+            case job::sort_with_comparator: mk::sort(out_, [](auto x, auto y) { return x > y; }); break;
         }
         mk::default_queue().finish();
     }
@@ -49,7 +57,8 @@ public:
             return as_bytes(&number_, 1);
         const std::size_t count = w_.what == job::copy_if ? kept_ : w_.size;
         bytes host(count * sizeof(T));
-        mk::copy((w_.what == job::sort_by_key ? spare_ : out_).slice(0, count), std::span(reinterpret_cast<T*>(host.data()), count));
+        mk::copy((w_.what == job::sort_by_key ? spare_ : out_).slice(0, count),
+                 std::span(reinterpret_cast<T*>(host.data()), count));
         return host;
     }
 
@@ -57,7 +66,8 @@ private:
     [[nodiscard]] mk::vector_view<T> upload(const void* data) const {
         if (data == nullptr)
             return {};
-        return mk::vector<T>(std::span(static_cast<const T*>(data), w_.offset + w_.size)).slice(w_.offset, w_.size);
+        return mk::vector<T>(std::span(static_cast<const T*>(data), w_.offset + w_.size))
+            .slice(w_.offset, w_.size);
     }
 
     workload w_;
@@ -106,13 +116,16 @@ race flat_race(const workload& w, std::vector<contestant> ours) {
         if (peer)
             ours.push_back(std::move(*peer));
     }
-    const double traffic = passes_over_memory(w.what) * double(w.size) * with_type(w.of, [](auto x) { return double(sizeof x); });
-    return {std::move(ours), [w](const bytes& result) { return is_right(w, result); }, traffic, w.what >= job::sort};
+    const double traffic = passes_over_memory(w.what) * double(w.size) *
+                           with_type(w.of, [](auto x) { return double(sizeof x); });
+    return {std::move(ours), [w](const bytes& result) { return is_right(w, result); }, traffic,
+            w.what >= job::sort};
 }
 
 void add_flat_races() {
     const std::vector<unsigned> large = on_gpu() ? std::vector{28U} : std::vector{24U, 26U};
-    const auto add_sizes = [](job what, element of, const std::vector<unsigned>& powers, pattern input = pattern::random) {
+    const auto add_sizes = [](job what, element of, const std::vector<unsigned>& powers,
+                              pattern input = pattern::random) {
         for (const unsigned power : powers)
             add_case({what, of, std::size_t{1} << power, 0, input});
     };
@@ -121,6 +134,17 @@ void add_flat_races() {
     for (const job what : {job::sum, job::abs_sum, job::sqr_sum, job::add, job::reverse})
         add_sizes(what, element::float32, large);
     add_sizes(job::maths, element::float32, {large[0]});
+    for (const pattern input : {pattern::random, pattern::sorted, pattern::few_values}) {
+        const std::vector<unsigned> sizes = !on_gpu()                  ? std::vector{24U}
+                                            : input == pattern::random ? std::vector{10U, 16U, 20U, 24U, 28U}
+                                                                       : large;
+        for (const job what :
+             {job::scan, job::copy_if, job::sort, job::sort_by_key, job::sort_with_comparator}) {
+            add_sizes(what, element::uint32, sizes, input);
+            if (what == job::scan || what == job::sort)
+                add_sizes(what, element::float32, sizes, input);
+        }
+    }
 }
 
 } // namespace bench

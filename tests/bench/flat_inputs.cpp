@@ -16,17 +16,20 @@ bool takes_two(job what) {
     return what == job::add || what == job::dot || what == job::sort_by_key;
 }
 
-/// Integers take their whole range where order matters, and elsewhere stay small enough for any sum of squares.
+/// Integers take their whole range where order matters, and elsewhere stay small enough for any sum of
+/// squares.
 template <class T>
 T value_at(const flat_case& c, std::size_t index, std::uint64_t stream) {
     const std::uint64_t bits = noise(index + (stream << 40U));
     double fraction = double(bits >> 11U) * 0x1p-53;
     if (stream == 0 && c.input != pattern::random)
-        fraction = c.input == pattern::sorted ? double(index) / double(c.size + c.offset) : double(bits % 8) / 8;
+        fraction =
+            c.input == pattern::sorted ? double(index) / double(c.size + c.offset) : double(bits % 8) / 8;
     if constexpr (std::is_floating_point_v<T>)
         return T(c.what == job::maths ? 4 * fraction : 4 * fraction - 1);
     else if (c.what >= job::sort)
-        return T((fraction - (std::is_signed_v<T> ? 0.5 : 0)) * 2 * double(std::numeric_limits<std::make_signed_t<T>>::max()));
+        return T((fraction - (std::is_signed_v<T> ? 0.5 : 0)) * 2 *
+                 double(std::numeric_limits<std::make_signed_t<T>>::max()));
     else
         return T(fraction * 100 - (std::is_signed_v<T> ? 50 : 0));
 }
@@ -53,17 +56,23 @@ bool is_right_number(const workload& w, std::span<const T> a, const T* b, double
     double magnitude = 0;
     for (std::size_t i = 0; i < a.size(); ++i) {
         const auto x = double(a[i]);
-        const double term = w.what == job::sum ? x : w.what == job::abs_sum ? std::abs(x) : w.what == job::count_if ? double(a[i] < T(w.threshold)) : x * (w.what == job::dot ? double(b[i]) : x);
+        const double term = w.what == job::sum        ? x
+                            : w.what == job::abs_sum  ? std::abs(x)
+                            : w.what == job::count_if ? double(a[i] < T(w.threshold))
+                                                      : x * (w.what == job::dot ? double(b[i]) : x);
         total += term;
         magnitude += std::abs(term);
     }
-    return std::abs(given - total) <= magnitude * (std::is_same_v<T, float> && w.what != job::count_if ? 1e-6 : 1e-14);
+    return std::abs(given - total) <=
+           magnitude * (std::is_same_v<T, float> && w.what != job::count_if ? 1e-6 : 1e-14);
 }
 
 template <class T>
 bool is_right_order(const workload& w, std::span<const T> a, const T* b, std::span<const T> out) {
     if (w.what != job::sort_by_key)
-        return fingerprint(a) == fingerprint(out) && (w.what == job::sort ? std::is_sorted(out.begin(), out.end()) : std::is_sorted(out.rbegin(), out.rend()));
+        return fingerprint(a) == fingerprint(out) &&
+               (w.what == job::sort ? std::is_sorted(out.begin(), out.end())
+                                    : std::is_sorted(out.rbegin(), out.rend()));
     // A few elements are followed to their stable places.
     for (std::uint64_t probe = 0; probe < 4; ++probe) {
         const std::size_t from = noise(probe) % a.size();
@@ -87,11 +96,16 @@ bool is_right_array(const workload& w, std::span<const T> a, const T* b, std::sp
         bool right = true;
         switch (w.what) {
             case job::add: right = out[i] == T(a[i] + b[i]); break;
-            case job::maths: right = i % 61 != 0 || std::abs(double(out[i]) - (std::exp(-x) * std::log(x + 1) + std::sqrt(x))) < 1e-5; break;
+            case job::maths:
+                right = i % 61 != 0 ||
+                        std::abs(double(out[i]) - (std::exp(-x) * std::log(x + 1) + std::sqrt(x))) < 1e-5;
+                break;
             case job::fill: right = out[i] == T(w.threshold); break;
             case job::copy: right = out[i] == a[i]; break;
             case job::reverse: right = out[i] == a[a.size() - 1 - i]; break;
-            case job::copy_if: right = !(a[i] < T(w.threshold)) || (kept < out.size() && out[kept++] == a[i]); break;
+            case job::copy_if:
+                right = !(a[i] < T(w.threshold)) || (kept < out.size() && out[kept++] == a[i]);
+                break;
             default:
                 if constexpr (std::is_floating_point_v<T>)
                     right = std::abs(double(out[i]) - (running += x)) <= 1e-4 * (magnitude += std::abs(x));
@@ -107,11 +121,29 @@ bool is_right_array(const workload& w, std::span<const T> a, const T* b, std::sp
 } // namespace
 
 std::string name_of(const flat_case& c) {
-    constexpr std::array jobs{"sum", "abs_sum", "sqr_sum", "dot", "min", "argmin", "count_if", "add", "maths", "fill", "copy", "reverse", "scan", "copy_if", "sort", "sort_by_key", "sort_with_comparator"};
+    constexpr std::array jobs{"sum",
+                              "abs_sum",
+                              "sqr_sum",
+                              "dot",
+                              "min",
+                              "argmin",
+                              "count_if",
+                              "add",
+                              "maths",
+                              "fill",
+                              "copy",
+                              "reverse",
+                              "scan",
+                              "copy_if",
+                              "sort",
+                              "sort_by_key",
+                              "sort_with_comparator"};
     constexpr std::array types{"uint8", "int16", "int32", "uint32", "int64", "float", "double"};
     constexpr std::array patterns{"", "/sorted", "/few_values"};
-    const std::string size = std::has_single_bit(c.size) ? fmt::format("2^{}", std::countr_zero(c.size)) : std::to_string(c.size);
-    return fmt::format("{}/{}/{}{}{}", jobs[std::size_t(c.what)], types[std::size_t(c.of)], size, c.offset == 0 ? "" : fmt::format("+{}", c.offset), patterns[std::size_t(c.input)]);
+    const std::string size =
+        std::has_single_bit(c.size) ? fmt::format("2^{}", std::countr_zero(c.size)) : std::to_string(c.size);
+    return fmt::format("{}/{}/{}{}{}", jobs[std::size_t(c.what)], types[std::size_t(c.of)], size,
+                       c.offset == 0 ? "" : fmt::format("+{}", c.offset), patterns[std::size_t(c.input)]);
 }
 
 workload make_workload(const flat_case& c) {
@@ -124,7 +156,9 @@ workload make_workload(const flat_case& c) {
                 values[i] = value_at<T>(c, i, stream);
         }
         const double middle = std::is_unsigned_v<T> ? 50 : 1;
-        return workload{c.what, c.of, c.size, c.offset, inputs[0].data(), takes_two(c.what) ? inputs[1].data() : nullptr, middle};
+        return workload{
+            c.what, c.of, c.size, c.offset, inputs[0].data(), takes_two(c.what) ? inputs[1].data() : nullptr,
+            middle};
     });
 }
 

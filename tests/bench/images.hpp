@@ -4,8 +4,8 @@
 
 namespace bench {
 
-/// A reduction of the `rows` x `cols` pixels that lie `margin` rows and columns in from the corner of `data`. Its 16-bit
-/// elements are unsigned.
+/// A reduction of the `rows` x `cols` pixels that lie `margin` rows and columns in from the corner of `data`.
+/// Its 16-bit elements are unsigned.
 struct image_job {
     enum kind { sum, abs_sum, sqr_sum, row_means, col_means } what;
     element of;

@@ -32,7 +32,8 @@ auto close_to(std::vector<double> expected, double tolerance) {
         double scale = 0;
         for (const double x : expected)
             scale = std::max(scale, std::abs(x));
-        return std::equal(expected.begin(), expected.end(), given.begin(), given.end(), [&](double a, double b) { return std::abs(a - b) <= tolerance * scale; });
+        return std::equal(expected.begin(), expected.end(), given.begin(), given.end(),
+                          [&](double a, double b) { return std::abs(a - b) <= tolerance * scale; });
     };
 }
 
@@ -69,13 +70,17 @@ race means_race(std::size_t rows, std::size_t cols, bool of_rows) {
     for (double& mean : means)
         mean /= double(of_rows ? cols : rows);
     const double traffic = 4.0 * double(rows * cols + means.size());
-    race r{{returning("metakern", [m, of_rows, host] {
-               mk::vector<float> result = of_rows ? mk::mean(m, mk::per_row) : mk::mean(m, mk::per_col);
-               result.queue().finish();
-               return result;
-           })},
-           close_to(std::move(means), 1e-6), traffic};
-    add_opencv(r, {of_rows ? image_job::row_means : image_job::col_means, element::float32, 1, host->data(), rows, cols, cols, 0});
+    race r{{returning("metakern",
+                      [m, of_rows, host] {
+                          mk::vector<float> result =
+                              of_rows ? mk::mean(m, mk::per_row) : mk::mean(m, mk::per_col);
+                          result.queue().finish();
+                          return result;
+                      })},
+           close_to(std::move(means), 1e-6),
+           traffic};
+    add_opencv(r, {of_rows ? image_job::row_means : image_job::col_means, element::float32, 1, host->data(),
+                   rows, cols, cols, 0});
     return r;
 }
 
@@ -84,20 +89,31 @@ template <class T, unsigned Channels>
 race region_race(std::size_t side, image_job::kind what) {
     const std::size_t pitch = (side + 1) * Channels;
     const auto host = random_values<T>((side + 1) * pitch);
-    const auto region = mk::as_image<Channels>(mk::vector<T>(*host), side + 1, side + 1, pitch).roi(1, 1, side, side);
-    std::vector<double> sums(Channels);
+    const auto region =
+        mk::as_image<Channels>(mk::vector<T>(*host), side + 1, side + 1, pitch).roi(1, 1, side, side);
+    std::vector<long double> sums(Channels);
     for (std::size_t row = 1; row <= side; ++row) {
         for (std::size_t at = Channels; at < pitch; ++at) {
             const auto x = double((*host)[row * pitch + at]);
-            sums[at % Channels] += what == image_job::sum ? x : what == image_job::abs_sum ? std::abs(x) : x * x;
+            sums[at % Channels] += what == image_job::sum       ? x
+                                   : what == image_job::abs_sum ? std::abs(x)
+                                                                : x * x;
         }
     }
-    race r{{returning("metakern", [region, what, host] {
-               const auto as_doubles = [](const auto& values) { return std::vector<double>(values.begin(), values.end()); };
-               return what == image_job::sum ? as_doubles(mk::sum(region)) : what == image_job::abs_sum ? as_doubles(mk::abs_sum(region)) : as_doubles(mk::sqr_sum(region));
-           })},
-           close_to(sums, std::is_floating_point_v<T> ? 1e-6 : 1e-10), double(side * side * Channels * sizeof(T))};
-    const element of = std::is_floating_point_v<T> ? element::float32 : sizeof(T) == 1 ? element::uint8 : element::int16;
+    race r{{returning("metakern",
+                      [region, what, host] {
+                          const auto as_doubles = [](const auto& values) {
+                              return std::vector<double>(values.begin(), values.end());
+                          };
+                          return what == image_job::sum       ? as_doubles(mk::sum(region))
+                                 : what == image_job::abs_sum ? as_doubles(mk::abs_sum(region))
+                                                              : as_doubles(mk::sqr_sum(region));
+                      })},
+           close_to({sums.begin(), sums.end()}, std::is_floating_point_v<T> ? 1e-6 : 1e-10),
+           double(side * side * Channels * sizeof(T))};
+    const element of = std::is_floating_point_v<T> ? element::float32
+                       : sizeof(T) == 1            ? element::uint8
+                                                   : element::int16;
     add_opencv(r, {what, of, Channels, host->data(), side, side, pitch, 1});
     return r;
 }
@@ -108,7 +124,8 @@ race one_pass_race(std::size_t count) {
     const auto v = mk::vector<float>(*host).view();
     std::array<double, 7> right{0, 0, 0, (*host)[0], (*host)[0]};
     for (const double x : *host)
-        right = {right[0] + x, right[1] + std::abs(x), right[2] + x * x, std::min(right[3], x), std::max(right[4], x)};
+        right = {right[0] + x, right[1] + std::abs(x), right[2] + x * x, std::min(right[3], x),
+                 std::max(right[4], x)};
     right[5] = right[0] / double(count);
     right[6] = right[2] / double(count) - right[5] * right[5];
     const auto entrant = [&](const char* name, std::size_t first, auto work) {
@@ -121,10 +138,23 @@ race one_pass_race(std::size_t count) {
         });
     };
     return {{entrant("metakern sum", 0, [v] { return std::array{mk::sum(v)}; }),
-             entrant("metakern sums", 0, [v] { const auto s = mk::sums(v); return std::array{s.sum, s.abs_sum, s.sqr_sum}; }),
-             entrant("metakern minmax", 3, [v] { const auto s = mk::minmax(v); return std::array{s.min, s.max}; }),
-             entrant("metakern moments", 5, [v] { const auto s = mk::moments(v); return std::array{s.mean, s.variance}; })},
-            close_to(std::vector<double>(7, 1), 1e-5), 4.0 * double(count)};
+             entrant("metakern sums", 0,
+                     [v] {
+                         const auto s = mk::sums(v);
+                         return std::array{s.sum, s.abs_sum, s.sqr_sum};
+                     }),
+             entrant("metakern minmax", 3,
+                     [v] {
+                         const auto s = mk::minmax(v);
+                         return std::array{s.min, s.max};
+                     }),
+             entrant("metakern moments", 5,
+                     [v] {
+                         const auto s = mk::moments(v);
+                         return std::array{s.mean, s.variance};
+                     })},
+            close_to(std::vector<double>(7, 1), 1e-5),
+            4.0 * double(count)};
 }
 
 race upload_race(std::size_t count) {
@@ -132,14 +162,20 @@ race upload_race(std::size_t count) {
     const auto pinned = std::make_shared<mk::pinned_vector<float>>(pageable->begin(), pageable->end());
     const auto target = mk::vector<float>(count).view();
     const auto entrant = [&](const char* name, std::function<void()> upload) {
-        return contestant{name, std::move(upload), [target] { return as_bytes(target.to_host().data(), target.size()); }, [target] { mk::fill(target, 0); }};
+        return contestant{name, std::move(upload),
+                          [target] { return as_bytes(target.to_host().data(), target.size()); },
+                          [target] { mk::fill(target, 0); }};
     };
     const auto raw_write = [pinned, buffer = mk::native_buffer(target).buffer] {
-        clEnqueueWriteBuffer(mk::native_queue(mk::default_queue()), buffer, CL_TRUE, 0, 4 * pinned->size(), pinned->data(), 0, nullptr, nullptr);
+        clEnqueueWriteBuffer(mk::native_queue(mk::default_queue()), buffer, CL_TRUE, 0, 4 * pinned->size(),
+                             pinned->data(), 0, nullptr, nullptr);
     };
-    return {{entrant("metakern pinned", [=] { mk::copy(*pinned, target); }), entrant("raw pinned write", raw_write),
-             entrant("metakern pageable", [=] { mk::copy(*pageable, target); })},
-            [pageable](const bytes& result) { return result == as_bytes(pageable->data(), pageable->size()); }, 4.0 * double(count)};
+    return {
+        {entrant("metakern pinned", [=] { mk::copy(*pinned, target); }),
+         entrant("raw pinned write", raw_write),
+         entrant("metakern pageable", [=] { mk::copy(*pageable, target); })},
+        [pageable](const bytes& result) { return result == as_bytes(pageable->data(), pageable->size()); },
+        4.0 * double(count)};
 }
 
 } // namespace
@@ -153,10 +189,14 @@ void add_matrix_races() {
         shapes.emplace_back(count / cols, cols);
     for (const bool of_rows : {true, false}) {
         for (const extent& shape : shapes)
-            add_race(fmt::format("{}_means/{}x{}", of_rows ? "row" : "col", shape.first, shape.second), [=] { return means_race(shape.first, shape.second, of_rows); });
+            add_race(fmt::format("{}_means/{}x{}", of_rows ? "row" : "col", shape.first, shape.second),
+                     [=] { return means_race(shape.first, shape.second, of_rows); });
     }
     for (const image_job::kind what : {image_job::sum, image_job::abs_sum, image_job::sqr_sum}) {
-        const auto name = [&](const char* type) { return fmt::format("roi_{0}/{1}/{2}x{2}", std::array{"sum", "abs_sum", "sqr_sum"}[what], type, side); };
+        const auto name = [&](const char* type) {
+            return fmt::format("roi_{0}/{1}/{2}x{2}", std::array{"sum", "abs_sum", "sqr_sum"}[what], type,
+                               side);
+        };
         add_race(name("uint8"), [=] { return region_race<std::uint8_t, 1>(side, what); });
         add_race(name("3xuint8"), [=] { return region_race<std::uint8_t, 3>(side, what); });
         add_race(name("uint16"), [=] { return region_race<std::uint16_t, 1>(side, what); });

@@ -8,8 +8,8 @@
 namespace bench {
 namespace {
 
-/// OpenCV has no absolute or square sum for each channel, only norms over all. Those do the same work, so they stand in,
-/// and for three channels their result is marked wrong.
+/// OpenCV has no absolute or square sum for each channel, only norms over all. Those do the same work, so
+/// they stand in, and for three channels their result is marked wrong.
 template <class Image>
 contestant entrant(std::string name, const image_job& job, const Image& region) {
     const auto numbers = std::make_shared<std::vector<double>>();
@@ -36,10 +36,11 @@ contestant entrant(std::string name, const image_job& job, const Image& region) 
 } // namespace
 
 std::vector<contestant> opencv_peers(const image_job& job, bool with_native) {
-    if (with_native) // OpenCV ignores CPU devices unless told
+    if (with_native)                                 // OpenCV ignores CPU devices unless told
         setenv("OPENCV_OPENCL_DEVICE", ":CPU:0", 0); // NOLINT(concurrency-mt-unsafe)
     const int depth = job.of == element::uint8 ? CV_8U : job.of == element::int16 ? CV_16U : CV_32F;
-    const cv::Mat parent(int(job.rows + job.margin), int(job.pitch / job.channels), CV_MAKETYPE(depth, int(job.channels)), job.data);
+    const cv::Mat parent(int(job.rows + job.margin), int(job.pitch / job.channels),
+                         CV_MAKETYPE(depth, int(job.channels)), job.data);
     const cv::Rect window(int(job.margin), int(job.margin), int(job.cols), int(job.rows));
     std::vector<contestant> peers;
     if (cv::ocl::useOpenCL()) {

@@ -14,8 +14,8 @@ namespace {
 namespace mk = metakern;
 
 constexpr int rounds = 7;
-/// A contestant runs for about this long in each round. Its first run is dropped if more follow, since it pays for the
-/// switch from the contestant before.
+/// A contestant runs for about this long in each round. Its first run is dropped if more follow, since it
+/// pays for the switch from the contestant before.
 constexpr double burst_seconds = 0.015;
 /// A contestant that has used this much time sits out the remaining rounds.
 constexpr double patience_seconds = 6;
@@ -33,7 +33,8 @@ double median(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
-/// Bytes a second, read plus written, of the faster of the driver's copy and metakern's, far beyond any cache.
+/// Bytes a second, read plus written, of the faster of the driver's copy and metakern's, far beyond any
+/// cache.
 double copy_bandwidth() {
     static const double measured = [] {
         const std::size_t count = std::size_t{1} << (on_gpu() ? 28U : 26U);
@@ -53,7 +54,9 @@ double copy_bandwidth() {
 }
 
 std::string duration_text(double seconds) {
-    return seconds < 1e-3 ? fmt::format("{:.2f} us", seconds * 1e6) : seconds < 10 ? fmt::format("{:.3f} ms", seconds * 1e3) : fmt::format("{:.1f} s", seconds);
+    return seconds < 1e-3 ? fmt::format("{:.2f} us", seconds * 1e6)
+           : seconds < 10 ? fmt::format("{:.3f} ms", seconds * 1e3)
+                          : fmt::format("{:.1f} s", seconds);
 }
 
 struct record {
@@ -97,8 +100,11 @@ void run_race(benchmark::State& state, const std::string& name, const race& r) {
         const double time = median(logs[k].times);
         state.counters[who] = time;
         anything_wrong = anything_wrong || (!logs[k].right && who.starts_with("metakern"));
-        const std::string rate = r.traffic == 0 ? "" : fmt::format("{:9.1f} {:5.0f}%", r.traffic / time / 1e9, 100 * r.traffic / time / bandwidth);
-        fmt::print("{:44} {:22} {:>12} {:16} {:8.2f}x{}\n", k == 0 ? name : "", who, duration_text(time), rate, time / median(logs[0].times), logs[k].right ? "" : "  WRONG RESULT");
+        const std::string rate = r.traffic == 0 ? ""
+                                                : fmt::format("{:9.1f} {:5.0f}%", r.traffic / time / 1e9,
+                                                              100 * r.traffic / time / bandwidth);
+        fmt::print("{:44} {:22} {:>12} {:16} {:8.2f}x{}\n", k == 0 ? name : "", who, duration_text(time),
+                   rate, time / median(logs[0].times), logs[k].right ? "" : "  WRONG RESULT");
     }
     state.counters["traffic"] = r.traffic;
     state.counters["bandwidth"] = bandwidth;
@@ -110,8 +116,10 @@ class heading_reporter : public benchmark::BenchmarkReporter {
 public:
     bool ReportContext(const Context& /*context*/) override {
         const mk::device_info& on = mk::default_device().info();
-        fmt::print("{}, {} compute units, driver {}. Copy bandwidth: {:.1f} GB/s.\n", on.name, on.compute_units, on.driver_version, copy_bandwidth() / 1e9);
-        fmt::print("{:44} {:22} {:>12} {:>9} {:>6} {:>9}\n", "benchmark", "contestant", "median", "GB/s", "share", "ratio");
+        fmt::print("{}, {} compute units, driver {}. Copy bandwidth: {:.1f} GB/s.\n", on.name,
+                   on.compute_units, on.driver_version, copy_bandwidth() / 1e9);
+        fmt::print("{:44} {:22} {:>12} {:>9} {:>6} {:>9}\n", "benchmark", "contestant", "median", "GB/s",
+                   "share", "ratio");
         return true;
     }
     void ReportRuns(const std::vector<Run>& /*runs*/) override {}
@@ -124,7 +132,9 @@ bool on_gpu() {
 }
 
 void add_race(const std::string& name, std::function<race()> prepare) {
-    const auto body = [name, prepare = std::move(prepare)](benchmark::State& state) { run_race(state, name, prepare()); };
+    const auto body = [name, prepare = std::move(prepare)](benchmark::State& state) {
+        run_race(state, name, prepare());
+    };
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it
     benchmark::RegisterBenchmark(name.c_str(), body)->Iterations(rounds)->UseManualTime();
 }

@@ -7,8 +7,8 @@
 namespace bench {
 
 struct race {
-    /// The first is metakern's, and the ratios are against it. A wrong result from a name that starts with "metakern"
-    /// fails the run; a peer's is only marked.
+    /// The first is metakern's, and the ratios are against it. A wrong result from a name that starts with
+    /// "metakern" fails the run; a peer's is only marked.
     std::vector<contestant> contestants;
     std::function<bool(const bytes& result)> is_right;
     /// The fewest bytes that the job must move.

@@ -1,5 +1,5 @@
-// What a program pays before its first result: compiling it, building its kernels, or loading them. Each run is a new
-// process.
+// What a program pays before its first result: compiling it, building its kernels, or loading them. Each run
+// is a new process.
 
 #include "race.hpp"
 
@@ -17,7 +17,9 @@ namespace fs = std::filesystem;
 
 class scratch_folder {
 public:
-    scratch_folder() : path(fs::temp_directory_path() / fmt::format("metakern-bench-{}", getpid())) { fs::create_directories(path); }
+    scratch_folder() : path(fs::temp_directory_path() / fmt::format("metakern-bench-{}", getpid())) {
+        fs::create_directories(path);
+    }
     scratch_folder(const scratch_folder&) = delete;
     scratch_folder& operator=(const scratch_folder&) = delete;
     ~scratch_folder() { fs::remove_all(path); }
@@ -34,24 +36,29 @@ std::string quoted(const fs::path& path) {
 
 /// The numbers that the command prints.
 std::vector<double> numbers_from(const std::string& command) {
-    const std::unique_ptr<FILE, int (*)(FILE*)> output(popen(command.c_str(), "r"), pclose); // NOLINT(cert-env33-c)
+    const std::unique_ptr<FILE, int (*)(FILE*)> output(popen(command.c_str(), "r"),
+                                                       pclose); // NOLINT(cert-env33-c)
     std::vector<double> numbers;
     for (double x = 0; output && std::fscanf(output.get(), "%lf", &x) == 1;) // NOLINT(cert-err34-c)
         numbers.push_back(x);
     return numbers;
 }
 
-/// Runs a program of programs/, which prints whether it was right and the seconds that it took. The drivers' own caches
-/// start empty each time, and so does metakern's unless `keeps_cache`.
-contestant first_result(std::string name, const std::shared_ptr<scratch_folder>& folder, const std::string& program, bool keeps_cache) {
+/// Runs a program of programs/, which prints whether it was right and the seconds that it took. The drivers'
+/// own caches start empty each time, and so does metakern's unless `keeps_cache`.
+contestant first_result(std::string name, const std::shared_ptr<scratch_folder>& folder,
+                        const std::string& program, bool keeps_cache) {
     const fs::path emptied = folder->path / "emptied";
-    const std::string command = fmt::format("POCL_CACHE_DIR={0} CUDA_CACHE_PATH={0} METAKERN_CACHE_DIR={1} {2}{3}", quoted(emptied),
-                                            quoted(keeps_cache ? folder->path / "kept" : emptied / "metakern"),
-                                            quoted(fs::read_symlink("/proc/self/exe").parent_path() / ""), program);
+    const std::string command =
+        fmt::format("POCL_CACHE_DIR={0} CUDA_CACHE_PATH={0} METAKERN_CACHE_DIR={1} {2}{3}", quoted(emptied),
+                    quoted(keeps_cache ? folder->path / "kept" : emptied / "metakern"),
+                    quoted(fs::read_symlink("/proc/self/exe").parent_path() / ""), program);
     const auto last = std::make_shared<std::vector<double>>();
     if (keeps_cache)
         numbers_from(command);
-    contestant entrant{std::move(name), [=] { *last = numbers_from(command); }, [=] { return as_bytes(last->data(), last->size()); }, [folder, emptied] {
+    contestant entrant{std::move(name), [=] { *last = numbers_from(command); },
+                       [=] { return as_bytes(last->data(), last->size()); },
+                       [folder, emptied] {
                            fs::remove_all(emptied);
                            fs::create_directories(emptied);
                        }};
@@ -65,9 +72,12 @@ bool reports_success(const bytes& result) {
 
 contestant compiling(std::string name, const std::string& file) {
     const fs::path source = fs::path(BENCH_SOURCE_DIR);
-    const std::string command = fmt::format("{} -std=c++20 -O2 -w -I{} -c {} -o /dev/null && echo 1", quoted(BENCH_COMPILER), quoted(source / "../../include"), quoted(source / "programs" / file));
+    const std::string command =
+        fmt::format("{} -std=c++20 -O2 -w -I{} -c {} -o /dev/null && echo 1", quoted(BENCH_COMPILER),
+                    quoted(source / "../../include"), quoted(source / "programs" / file));
     const auto last = std::make_shared<std::vector<double>>();
-    return {std::move(name), [=] { *last = numbers_from(command); }, [=] { return as_bytes(last->data(), last->size()); }};
+    return {std::move(name), [=] { *last = numbers_from(command); },
+            [=] { return as_bytes(last->data(), last->size()); }};
 }
 
 } // namespace
@@ -75,14 +85,26 @@ contestant compiling(std::string name, const std::string& file) {
 void add_startup_races() {
     add_race("startup/cached_kernel", [] {
         const auto folder = std::make_shared<scratch_folder>();
-        return race{{first_result("metakern cached", folder, "first_add 0", true), first_result("metakern building", folder, "first_add 1", false)}, reports_success, 0, true};
+        return race{{first_result("metakern cached", folder, "first_add 0", true),
+                     first_result("metakern building", folder, "first_add 1", false)},
+                    reports_success,
+                    0,
+                    true};
     });
 #ifdef HAVE_BOOST_COMPUTE
     add_race("startup/add_and_sum", [] {
         const auto folder = std::make_shared<scratch_folder>();
-        return race{{first_result("metakern", folder, "add_and_sum", false), first_result("Boost.Compute", folder, "add_and_sum_boost", false)}, reports_success, 0, true};
+        return race{{first_result("metakern", folder, "add_and_sum", false),
+                     first_result("Boost.Compute", folder, "add_and_sum_boost", false)},
+                    reports_success,
+                    0,
+                    true};
     });
-    add_race("startup/compile", [] { return race{{compiling("metakern", "add_and_sum.cpp"), compiling("Boost.Compute", "add_and_sum_boost.cpp")}, reports_success}; });
+    add_race("startup/compile", [] {
+        return race{
+            {compiling("metakern", "add_and_sum.cpp"), compiling("Boost.Compute", "add_and_sum_boost.cpp")},
+            reports_success};
+    });
 #endif
 }
 

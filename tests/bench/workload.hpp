@@ -13,15 +13,29 @@
 namespace bench {
 
 enum class job {
-    sum, abs_sum, sqr_sum, dot, min, argmin, count_if,
-    add, maths, fill, copy, reverse,
-    scan, copy_if, sort, sort_by_key, sort_with_comparator,
+    sum,
+    abs_sum,
+    sqr_sum,
+    dot,
+    min,
+    argmin,
+    count_if,
+    add,
+    maths,
+    fill,
+    copy,
+    reverse,
+    scan,
+    copy_if,
+    sort,
+    sort_by_key,
+    sort_with_comparator,
 };
 enum class element { uint8, int16, int32, uint32, int64, float32, float64 };
 
-/// `a` and `b` hold `offset + size` elements, and the job works on the last `size`. count_if and copy_if keep what is
-/// below `threshold`; fill writes it; maths is exp(-x) * log(x + 1) + sqrt(x); sort_by_key's values are `b`, and its
-/// result is those; the comparator is `>`.
+/// `a` and `b` hold `offset + size` elements, and the job works on the last `size`. count_if and copy_if keep
+/// what is below `threshold`; fill writes it; maths is exp(-x) * log(x + 1) + sqrt(x); sort_by_key's values
+/// are `b`, and its result is those; the comparator is `>`.
 struct workload {
     job what;
     element of;

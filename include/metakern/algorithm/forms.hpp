@@ -62,4 +62,10 @@ Arg&& unchanged(std::size_t /*count*/, Arg&& arg) {
         return name<Chosen...>(std::forward<Rest>(rest)...);                                                 \
     }
 // NOLINTEND(bugprone-macro-parentheses)
+// Adds `name(r, first, last, ...)`, for an algorithm on two ranges of any lengths.
+#define METAKERN_SECOND_PAIR(name)                                                                           \
+    template <range First, class View, class Other, class... Rest>                                           \
+    auto name(const First& r, const iterator<View>& first, const iterator<Other>& last, Rest&&... rest) {    \
+        return name(r, subrange(first, last), std::forward<Rest>(rest)...); /* NOLINT */                     \
+    }
 #define METAKERN_FORMS(name) METAKERN_FORMS_WITH(name, beside)

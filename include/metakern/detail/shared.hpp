@@ -14,8 +14,8 @@ public:
 
     void retain() const noexcept { __atomic_add_fetch(&owners_, 1, __ATOMIC_RELAXED); }
     void release() const noexcept;
-/// For a table that lists objects without owning them. Fails once the last owner has let go.
-[[nodiscard]] bool retain_if_owned() const noexcept;
+    /// For a table that lists objects without owning them. Fails once the last owner has let go.
+    [[nodiscard]] bool retain_if_owned() const noexcept;
 
 private:
     mutable long owners_ = 0;

@@ -1,7 +1,8 @@
 #pragma once
 
-// Shares queues, buffers and events with plain OpenCL, without copies. It includes no OpenCL header, so your own version
-// settings stay yours. Adopting retains a handle; a handle given out is borrowed, and lives as long as its owner.
+// Shares queues, buffers and events with plain OpenCL, without copies. It includes no OpenCL header, so your
+// own version settings stay yours. Adopting retains a handle; a handle given out is borrowed, and lives as
+// long as its owner.
 
 #include <metakern/vector.hpp>
 

@@ -22,5 +22,6 @@ int main() { // NOLINT(bugprone-exception-escape)
     float total = 0;
     compute::reduce(c.begin(), c.end(), &total);
     std::timespec_get(&end, TIME_UTC);
-    std::printf("%d %.6f\n", int(total == 2 << 20), double(end.tv_sec - start.tv_sec) + 1e-9 * double(end.tv_nsec - start.tv_nsec));
+    std::printf("%d %.6f\n", int(total == 2 << 20),
+                double(end.tv_sec - start.tv_sec) + 1e-9 * double(end.tv_nsec - start.tv_nsec));
 }

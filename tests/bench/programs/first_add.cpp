@@ -15,5 +15,6 @@ int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape)
     mk::add(a, a, out);
     const float first = out.at(0);
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    std::printf("%d %.9f\n", int(first == 2 && argc == 2 && std::to_string(mk::stats().builds) == argv[1]), taken.count());
+    std::printf("%d %.9f\n", int(first == 2 && argc == 2 && std::to_string(mk::stats().builds) == argv[1]),
+                taken.count());
 }

@@ -1,0 +1,128 @@
+#pragma once
+
+// Selection keeps the order of the elements. Each call waits, and returns how many it kept. An output shorter
+// than the input is fine if it has room; if not, the call throws and writes nothing.
+
+#include <metakern/algorithm/scan.hpp>
+#include <metakern/algorithm/sums.hpp>
+
+namespace metakern {
+namespace detail {
+
+/// A selection, for the scan skeleton's counting form.
+struct select_request {
+    std::string_view name;
+    std::size_t size;
+    type element;
+    /// A pair: whether to keep the element at a position, and that element.
+    function_ref<handle(const position&)> probe;
+    function_ref<void(const position& rank, const handle& element)> emit;
+};
+
+std::size_t run_selection(const select_request& request);
+
+/// Copies `in[i]` wherever `keeps(i, in[i])`.
+template <class In, class Out, class Keeps>
+std::size_t select_range(std::string_view name, const In& in, Out&& out, const Keeps& keeps) {
+    using T = typename In::value_type;
+    if (out.size() < in.size())
+        check_room(count_if(counting(in.size()), [&](const position& i) { return keeps(i, load_at(in, i)); }),
+                   out.size());
+    return run_selection({name, in.size(), metakern::type_of<T>(),
+                          [&](const position& i) {
+                              const val<T> x = load_at(in, i);
+                              return make<std::pair<bool, T>>(keeps(i, x), x).metakern_node;
+                          },
+                          [&](const position& rank, const handle& x) { store_at(out, rank, val<T>(x)); }});
+}
+
+/// Whether each element starts a run of equal ones.
+template <class R, class Equal>
+auto run_starts(const R& r, const Equal& equal) {
+    return with_previous(r, [equal](const position& i, const auto& previous, const auto& x) {
+        return i == literal(0U) || !detail::invoke(equal, previous, x);
+    });
+}
+
+} // namespace detail
+
+/// Copies the elements for which `predicate` holds to the start of `out`.
+template <range In, detail::destination Out, class Predicate>
+std::size_t copy_if(const In& in, Out&& out, const Predicate& predicate) {
+    return detail::select_range(
+        "copy_if", detail::as_range(in), detail::as_output(out),
+        [&](const position& /*i*/, const auto& x) { return detail::invoke(predicate, x); });
+}
+METAKERN_FORMS_WITH(copy_if, unchanged)
+
+/// Moves the elements for which `predicate` fails to the start of `r`.
+template <range R, class Predicate>
+std::size_t remove_if(R&& r, const Predicate& predicate) {
+    return metakern::copy_if(r, r, [&](const auto& x) { return !detail::invoke(predicate, x); });
+}
+METAKERN_FORMS(remove_if)
+
+/// Moves the elements for which `predicate` holds before the rest, and keeps the order within both.
+template <range R, class Predicate>
+std::size_t partition(R&& r, const Predicate& predicate) {
+    const vector<element_t<R>> before(queue_of(r), r);
+    const std::size_t count = metakern::copy_if(before, r, predicate);
+    auto&& all = detail::as_output(r);
+    metakern::copy_if(before, all.slice(count, all.size() - count),
+                      [&](const auto& x) { return !detail::invoke(predicate, x); });
+    return count;
+}
+METAKERN_FORMS(partition)
+
+/// Copies the first of each run of equal elements to the start of `out`.
+template <range In, detail::destination Out, class Equal = std::equal_to<>>
+std::size_t unique_copy(const In& in, Out&& out, const Equal& equal = {}) {
+    const auto starts = detail::run_starts(in, equal);
+    return detail::select_range("unique", detail::as_range(in), detail::as_output(out),
+                                [&](const position& i, const auto& /*x*/) { return starts.load(i); });
+}
+METAKERN_FORMS_WITH(unique_copy, unchanged)
+
+/// Moves the first of each run of equal elements to the start of `r`.
+template <range R, class Equal = std::equal_to<>>
+std::size_t unique(R&& r, const Equal& equal = {}) {
+    return metakern::unique_copy(r, r, equal);
+}
+METAKERN_FORMS(unique)
+
+/// For each run of equal keys, writes its first key and the fold of its values, in the common type of value
+/// and output.
+template <range Keys, detail::destination Values, detail::destination KeysOut, detail::destination ValuesOut,
+          class Op = std::plus<>, class Equal = std::equal_to<>>
+std::size_t reduce_by_key(const Keys& keys, const Values& values, KeysOut&& keys_out, ValuesOut&& values_out,
+                          const Op& op = {}, const Equal& equal = {}) {
+    const auto& key_range = detail::as_range(keys);
+    const std::size_t n = key_range.size();
+    auto&& to_keys = detail::as_output(keys_out);
+    auto&& to_values = detail::as_output(values_out);
+    const auto starts = detail::run_starts(keys, equal);
+    const auto entries = zip(starts, detail::beside(n, values));
+    const std::size_t runs = sum(starts);
+    detail::check_room(runs, to_keys.size() < to_values.size() ? to_keys.size() : to_values.size());
+    // The runs begun so far, and the fold of the last.
+    using progress =
+        std::tuple<std::uint64_t, detail::common_t<std::tuple_element_t<1, element_t<decltype(entries)>>,
+                                                   element_t<decltype(to_values)>>>;
+    const auto extend = [&op](const val<progress>& a, const val<progress>& b) {
+        return make<progress>(get<0>(a) + get<0>(b), select(get<0>(b) != literal(0U), get<1>(b),
+                                                            detail::invoke(op, get<1>(a), get<1>(b))));
+    };
+    detail::scan_range<progress>(
+        "reduce_by_key", entries, nullptr, extend,
+        [&](const position& i, const val<progress>& /*before*/, const val<progress>& through) {
+            const position run = get<0>(through) - literal(1U);
+            if_(starts.load(i), [&] { detail::store_at(to_keys, run, detail::load_at(key_range, i)); });
+            if_(i + literal(1U) == argument(n, "size") ||
+                    starts.load(metakern::min(i + literal(1U), argument(n - 1, "last"))),
+                [&] { detail::store_at(to_values, run, get<1>(through)); });
+        });
+    return runs;
+}
+METAKERN_FORMS_WITH(reduce_by_key, unchanged)
+
+} // namespace metakern

@@ -1,0 +1,152 @@
+#pragma once
+
+// Sorting is stable. Numbers under std::less or std::greater take a radix sort, which puts NaNs last and
+// holds -0.0 equal to 0.0. Anything else takes a merge sort; a comparator that is no strict order gives some
+// permutation.
+
+#include <metakern/algorithm/fill.hpp>
+#include <metakern/algorithm/gather.hpp>
+#include <metakern/algorithm/search.hpp>
+
+namespace metakern {
+namespace detail {
+
+/// Elements on two sides, between which a sort's passes go back and forth: 0 is the user's range, 1 the
+/// spare.
+struct sort_request {
+    std::size_t size;
+    type element;
+    function_ref<handle(unsigned side, const position&)> load;
+    function_ref<void(unsigned side, const position&, const handle&)> store;
+};
+
+/// Sorts by the element's first scalar. Returns the side that holds the result.
+unsigned radix_sort(const sort_request& request, type key, bool descending);
+void merge_sort(const sort_request& request, combiner less);
+/// Merges the first `left` elements of side 0 with the rest, into side 1.
+void merge_pair(const sort_request& request, std::size_t left, combiner less);
+
+template <class Compare, template <class> class Standard>
+inline constexpr bool is_standard =
+    std::is_same_v<bare<decltype(generic(std::declval<Compare>()))>, Standard<void>>;
+
+/// The comparator of elements whose keys `key_of` gives.
+template <class T, class Compare, class KeyOf>
+auto traced_order(const Compare& compare, const KeyOf& key_of) {
+    return [&](const handle& a, const handle& b) {
+        return ordered(compare, key_of(val<T>(a)), key_of(val<T>(b))).metakern_node;
+    };
+}
+
+template <class Key, class View, class Spare, class Compare, class KeyOf>
+void sort_view(const View& view, const Spare& spare, const Compare& compare, const KeyOf& key_of) {
+    using T = typename View::value_type;
+    const auto load = [&](unsigned side, const position& i) {
+        return (side == 0 ? load_at(view, i) : load_at(spare, i)).metakern_node;
+    };
+    const auto store = [&](unsigned side, const position& i, const handle& x) {
+        side == 0 ? store_at(view, i, val<T>(x)) : store_at(spare, i, val<T>(x));
+    };
+    const sort_request request{view.size(), metakern::type_of<T>(), load, store};
+    if constexpr (number<Key> && (is_standard<Compare, std::less> || is_standard<Compare, std::greater>)) {
+        if (radix_sort(request, metakern::type_of<Key>(), is_standard<Compare, std::greater>) == 1)
+            metakern::copy(spare, view);
+    } else {
+        merge_sort(request, traced_order<T>(compare, key_of));
+    }
+}
+
+/// Runs `work` on a view of `r` that every pass can reach: host data goes to a GPU once, and comes back once.
+template <class R, class Work>
+void on_device_for(const queue& on, R& r, const Work& work) {
+    as_output(r);
+    if constexpr (host_range<R>) {
+        if (!on.device().info().shares_host_memory) {
+            vector<element_t<R>> staged(on, r);
+            work(staged.view());
+            return metakern::copy(staged, r);
+        }
+    }
+    work(view_of(r));
+}
+
+/// A matrix as one row, and anything else as it is.
+template <class View>
+auto as_sequence(const View& view) {
+    if constexpr (rank_of<View> == 2)
+        return view.slice(0, view.size());
+    else
+        return view;
+}
+
+} // namespace detail
+
+/// Sorts `r` in place. It needs room for one copy.
+template <range R, class Compare = std::less<>>
+void sort(R&& r, const Compare& compare = {}) {
+    const queue on = queue_of(r);
+    const detail::queue_choice choice(&on);
+    detail::on_device_for(on, r, [&](const auto& view) {
+        vector<element_t<R>> spare(on, view.size(), uninitialized);
+        detail::sort_view<element_t<R>>(detail::as_sequence(view), spare.view(), compare,
+                                        [](const auto& x) { return x; });
+    });
+}
+METAKERN_FORMS(sort)
+
+/// Sorts `keys`, and moves each of `values` with its key.
+template <range Keys, range Values, class Compare = std::less<>>
+void sort_by_key(Keys&& keys, Values&& values, const Compare& compare = {}) {
+    const queue on = queue_of(keys, values);
+    const detail::queue_choice choice(&on);
+    detail::on_device_for(on, keys, [&](const auto& key_view) {
+        detail::on_device_for(on, values, [&](const auto& value_view) {
+            const auto both = zip(detail::as_sequence(key_view), detail::as_sequence(value_view));
+            vector<element_t<Keys>> spare_keys(on, both.size(), uninitialized);
+            vector<element_t<Values>> spare_values(on, both.size(), uninitialized);
+            detail::sort_view<element_t<Keys>>(both, zip(spare_keys, spare_values), compare,
+                                               [](const auto& x) { return get<0>(x); });
+        });
+    });
+}
+METAKERN_FORMS(sort_by_key)
+
+/// The indices that would sort `r`, which stays as it is.
+template <class Index = void, range R, class Compare = std::less<>>
+auto argsort(const R& r, const Compare& compare = {}) {
+    using index = detail::chosen_t<Index, std::size_t>;
+    vector<element_t<const R>> keys(queue_of(r), r);
+    if (!keys.empty() && keys.size() - 1 > std::size_t(std::numeric_limits<index>::max()))
+        detail::fail("the range has more elements than the chosen index type can count");
+    vector<index> indices(keys.queue(), counting<index>(keys.size()));
+    metakern::sort_by_key(keys, indices, compare);
+    return indices;
+}
+METAKERN_FORMS(argsort)
+
+/// Merges two sorted ranges into the start of `out`. Of equal elements, those of `a` come first.
+template <range A, range B, detail::destination Out, class Compare = std::less<>>
+void merge(const A& a, const B& b, Out&& out, const Compare& compare = {}) {
+    using T = detail::common_t<element_t<const A>, element_t<const B>>;
+    const auto& left = detail::as_range(a);
+    const auto& right = detail::as_range(b);
+    auto&& to = detail::as_output(out);
+    detail::check_room(left.size() + right.size(), to.size());
+    const auto load = [&](unsigned /*side*/, const position& i) {
+        const position split = argument(left.size(), "split");
+        return val<T>(select(
+                          i < split, [&] { return detail::load_at(left, i); },
+                          [&] { return detail::load_at(right, i - split); }))
+            .metakern_node;
+    };
+    const auto store = [&](unsigned /*side*/, const position& i, const detail::handle& x) {
+        detail::store_at(to, i, val<T>(x));
+    };
+    const auto itself = [](const auto& x) { return x; };
+    detail::merge_pair({left.size() + right.size(), type_of<T>(), load, store}, left.size(),
+                       detail::traced_order<T>(compare, itself));
+}
+METAKERN_SECOND_PAIR(merge)
+METAKERN_FORMS_WITH(merge, unchanged)
+
+} // namespace metakern

@@ -1,0 +1,69 @@
+// Counts into local memory where the bins fit, and adds each group's counts to the result.
+
+#include "skeletons/tuning.hpp"
+
+#include <metakern/algorithm/histogram.hpp>
+
+namespace metakern::detail {
+namespace {
+
+constexpr std::size_t local_bins = 4096;
+/// A group counts in 32 bits.
+constexpr std::size_t max_share = std::size_t{1} << 31U;
+
+/// Adds to a 64-bit count with 32-bit atomics, which every device has.
+void add_wide(const span<std::uint32_t>& halves, const position& bin, const skeleton::index32& amount) {
+    if_(atomic_add(halves[2U * bin], amount) + amount < amount,
+        [&] { atomic_add(halves[2U * bin + 1U], 1U); });
+}
+
+} // namespace
+
+region count_bins(shape extent, std::size_t bins,
+                  function_ref<handle(const position&, const position&)> bin) {
+    using namespace skeleton;
+    call c;
+    const fragment bin_at = c.record(bin);
+    const traits& found = c.prepare(extent, overlap::benign, true);
+    region counts = zeroed_memory(c.on(), bins, kind::uint64);
+    const std::size_t n = extent.size();
+    if (n == 0 || bins == 0)
+        return counts;
+    c.join_rows();
+    const bool flat = found.extent.rows == 1;
+    const bool in_local = bins <= local_bins;
+    const std::size_t group = c.plan().group_size;
+    const std::size_t groups =
+        std::clamp(divide_up(n, 16 * std::max(group, std::min(bins, local_bins))), divide_up(n, max_share),
+                   std::max(c.plan().resident / group, divide_up(n, max_share)));
+    const span<std::uint32_t> halves(c.bind("counts", {counts.buffer, 0, 2 * bins}, kind::uint32).node());
+    const position size = metakern::argument(n, "size");
+    const position cols = metakern::argument(found.extent.cols, "cols");
+    const position share = metakern::argument(divide_up(divide_up(n, groups), group) * group, "share");
+    const position bin_count = metakern::argument(bins, "bins");
+    c.launch("histogram", {flat, in_local}, groups, group, [&] {
+        const auto count_share = [&](const auto& count) {
+            for_(group_id() * share + local_id(), metakern::min((group_id() + 1U) * share, size), group,
+                 [&](const position& i) {
+                     const position k =
+                         metakern::named("bin", flat ? c.evaluate(bin_at, 0U, i)[0]
+                                                     : c.evaluate(bin_at, i / cols, i % cols)[0]);
+                     if_(k < bin_count, [&] { count(k); });
+                 });
+        };
+        if (!in_local)
+            return count_share([&](const position& k) { add_wide(halves, k, 1U); });
+        const local_span<std::uint32_t> own = local_array<std::uint32_t>(local_bins, "own");
+        const auto wait = [&] { group == 1 ? void() : local_barrier(); };
+        for_(local_id(), bin_count, group, [&](const position& k) { own[k] = 0U; });
+        wait();
+        count_share([&](const position& k) { group == 1 ? ++own[k] : void(atomic_add(own[k], 1U)); });
+        wait();
+        for_(local_id(), bin_count, group,
+             [&](const position& k) { if_(own[k] != 0U, [&] { add_wide(halves, k, own[k]); }); });
+    });
+    c.finish();
+    return counts;
+}
+
+} // namespace metakern::detail

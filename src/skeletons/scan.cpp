@@ -1,0 +1,233 @@
+// The scan skeleton: what happens within a tile. tile_chain links the tiles.
+
+#include "skeletons/tile_chain.hpp"
+
+#include <metakern/algorithm/scan.hpp>
+
+namespace metakern {
+namespace skeleton {
+namespace {
+
+/// A CPU tile is read twice, so it must stay in a core's own cache.
+constexpr std::size_t cpu_tile_bytes = std::size_t{128} << 10U;
+
+struct scan_job {
+    call& c;
+    const detail::scan_request& request;
+    const traits& found;
+    fragment element, op, emit;
+};
+
+/// Lane k takes lane k - distance; the first lanes take `entering`, or keep their own value.
+leaves shifted(const leaves& packet, unsigned lanes, unsigned distance, const leaves* entering = nullptr) {
+    std::vector<leaves> picked;
+    for (unsigned lane = 0; lane < lanes; ++lane)
+        picked.push_back(lane < distance && entering != nullptr
+                             ? *entering
+                             : lanes_from(packet, lane < distance ? lane : lane - distance, 1, 1));
+    return join_leaves(picked);
+}
+
+leaves scan_lanes(const tile_chain& chain, leaves packet, unsigned lanes) {
+    for (unsigned distance = 1; distance < lanes; distance *= 2) {
+        const leaves folded = chain.fold(shifted(packet, lanes, distance), packet, lanes);
+        leaves moves;
+        for (unsigned lane = 0; lane < lanes; ++lane)
+            moves.emplace_back(lane >= distance);
+        packet = choose(join_lanes(moves), folded, packet);
+    }
+    return packet;
+}
+
+void scan_on_cpu(const scan_job& job) {
+    call& c = job.c;
+    const std::size_t n = job.request.size;
+    const unsigned lanes = lanes_for(job.found, c.plan());
+    const unsigned packets = job.found.has_maths ? 1 : 4;
+    const std::size_t tile_size =
+        std::max<std::size_t>(std::bit_floor(cpu_tile_bytes / job.found.widest), 1024);
+    const bool streams = lanes > 1 && c.plan().stream_bytes != 0 && !job.found.updates_in_place &&
+                         n * job.found.bytes > c.plan().stream_bytes;
+    if (streams)
+        c.stream_aligned_stores(lanes);
+    c.prefetch_inputs();
+    const position size = argument(n, "size");
+    tile_chain chain(c, divide_up(n, tile_size), job.request.accumulator, job.request.op, job.op,
+                     job.request.init);
+    chain.launch(job.request.name, lanes | tile_size << 8U, 1, [&](const position& tile) {
+        const position begin = named("begin", tile * tile_size);
+        const position end = named("end", metakern::min(begin + tile_size, size));
+        const auto block = [&](const position& first) {
+            std::vector<leaves> loaded;
+            for (unsigned k = 0; k < packets; ++k)
+                loaded.push_back(c.evaluate(job.element, 0U, first + k * lanes, lanes));
+            return fold_in_order(loaded, lanes, [&](const leaves& a, const leaves& b, unsigned width) {
+                return chain.fold(a, b, width);
+            });
+        };
+        // No tile follows the last, so any valid value serves as its total.
+        variables total("total", c.evaluate(job.element, 0U, begin));
+        if_(end != size, [&] {
+            total.set(block(begin));
+            for_(begin + packets * lanes, end, packets * lanes,
+                 [&](const position& i) { total.set(chain.fold(total.get(), block(i))); });
+        });
+        const std::optional<prefix> start = chain.exchange(tile, total.get());
+        if (!start)
+            return;
+        variables carry("carry", start->value);
+        const auto advance = [&](const position& i, unsigned width) {
+            const leaves before = carry.get();
+            const leaves own = scan_lanes(chain, c.evaluate(job.element, 0U, i, width), width);
+            const prefix known{before, start->exists || i != 0U};
+            const leaves through = chain.extend(known, own, width);
+            c.evaluate(job.emit, 0U, i, width,
+                       {width == 1 ? before : shifted(through, width, 1, &before), through});
+            // From the packet's own total, so that the chain from turn to turn is one operation long.
+            carry.set(width == 1 ? through : chain.extend(known, lanes_from(own, width - 1, 1, 1)));
+        };
+        const position packets_end = lanes == 1 ? begin : named("packets_end", end - (end - begin) % lanes);
+        if (lanes > 1)
+            for_(begin, packets_end, lanes, [&](const position& i) { advance(i, lanes); });
+        for_(packets_end, end, [&](const position& i) { advance(i, 1); });
+    });
+}
+
+/// A team, which is a warp or one work-item, owns `steps` runs of a packet for each member.
+class gpu_tile {
+public:
+    gpu_tile(const scan_job& job, const tile_chain& chain, unsigned lanes, unsigned steps,
+             const position& first, const position& size, const val<bool>& whole)
+        : job_(job), chain_(chain), lanes_(lanes), steps_(steps), team_(job.c.plan().warps ? warp::size : 1),
+          member_(named("member", index32(local_id()) % team_)),
+          first_(named("first", first + ((index32(local_id()) - member_) * steps + member_) * lanes)),
+          size_(size), whole_(whole) {}
+
+    /// Past the end, the last element stands in. It changes no result that is kept.
+    void load() {
+        for (unsigned k = 0; k < steps_ * lanes_; ++k)
+            items_.emplace_back("item", zeros_of(job_.request.accumulator));
+        if_(whole_, [&] {
+            for (unsigned step = 0; step < steps_; ++step) {
+                const leaves packet = job_.c.evaluate(job_.element, 0U, at(step), lanes_);
+                for (unsigned lane = 0; lane < lanes_; ++lane)
+                    items_[step * lanes_ + lane].set(lanes_ == 1 ? packet : lanes_from(packet, lane, 1, 1));
+            }
+        }).else_([&] {
+            for (unsigned k = 0; k < steps_ * lanes_; ++k)
+                items_[k].set(job_.c.evaluate(job_.element, 0U,
+                                              metakern::min(at(k / lanes_) + k % lanes_, size_ - 1U)));
+        });
+    }
+
+    /// Scans within the team, and returns its total.
+    leaves scan() {
+        prefix running{items_[0].get(), false};
+        for (unsigned step = 0; step < steps_; ++step) {
+            for (unsigned k = step * lanes_ + 1; k < (step + 1) * lanes_; ++k)
+                items_[k].set(chain_.fold(items_[k - 1].get(), items_[k].get()));
+            leaves through = items_[(step + 1) * lanes_ - 1].get();
+            prefix before = running;
+            if (team_ > 1) {
+                const auto from_below = [&](unsigned distance) {
+                    return each_leaf(through, [&](const any& x) { return warp::shuffle_up(x, distance); });
+                };
+                for (unsigned distance = 1; distance < team_; distance *= 2)
+                    through =
+                        choose(member_ >= distance, chain_.fold(from_below(distance), through), through);
+                before = chain_.join(running, {from_below(1), member_ != 0U});
+                through = each_leaf(through, [&](const any& x) { return warp::shuffle(x, team_ - 1); });
+            }
+            before_.push_back(
+                {each_leaf(before.value, [](const any& x) { return named("before", x); }), before.exists});
+            running = {chain_.extend(running, through), true};
+        }
+        return running.value;
+    }
+
+    void emit(const prefix& team_prefix) {
+        std::vector<leaves> before;
+        std::vector<leaves> through;
+        for (unsigned k = 0; k < steps_ * lanes_; ++k) {
+            if (k % lanes_ == 0)
+                before_[k / lanes_] = chain_.join(team_prefix, before_[k / lanes_]);
+            before.push_back(k % lanes_ == 0 ? before_[k / lanes_].value : through.back());
+            through.push_back(chain_.extend(before_[k / lanes_], items_[k].get()));
+        }
+        if_(whole_, [&] {
+            for (unsigned step = 0; step < steps_; ++step) {
+                const auto packet = [&](const std::vector<leaves>& all) {
+                    return join_leaves({&all[step * lanes_], &all[step * lanes_] + lanes_});
+                };
+                job_.c.evaluate(job_.emit, 0U, at(step), lanes_, {packet(before), packet(through)});
+            }
+        }).else_([&] {
+            for (unsigned k = 0; k < steps_ * lanes_; ++k) {
+                const position i = at(k / lanes_) + k % lanes_;
+                if_(i < size_, [&] { job_.c.evaluate(job_.emit, 0U, i, 1, {before[k], through[k]}); });
+            }
+        });
+    }
+
+private:
+    [[nodiscard]] position at(unsigned step) const { return first_ + step * team_ * lanes_; }
+
+    const scan_job& job_;
+    const tile_chain& chain_;
+    unsigned lanes_, steps_, team_;
+    index32 member_;
+    position first_, size_;
+    val<bool> whole_;
+    std::deque<variables> items_;
+    std::vector<prefix> before_; ///< each step, within the team
+};
+
+void scan_on_gpu(const scan_job& job) {
+    call& c = job.c;
+    const std::size_t n = job.request.size;
+    const std::size_t group = c.plan().warps ? tune("S_GROUP", 256) : c.plan().group_size;
+    // Items stay in registers. Long code, or too few tiles to fill the device, asks for fewer.
+    const bool fills_device = n >= tune("S_FILL", 4) * c.plan().resident;
+    const std::size_t budget = !c.plan().warps                        ? 32
+                               : job.found.cost > 16 || !fills_device ? 64
+                                                                      : tune("S_BYTES", 128);
+    const auto items = unsigned(std::clamp<std::size_t>(
+        std::bit_floor(budget / std::max<std::size_t>(job.request.accumulator.size(), 4)), 1, 64));
+    unsigned lanes = std::min(lanes_for(job.found, c.plan()), items);
+    if (!c.align_to_rows(lanes))
+        lanes = 1;
+    const std::size_t tile_size = group * items;
+    const position size = argument(n, "size");
+    tile_chain chain(c, divide_up(n, tile_size), job.request.accumulator, job.request.op, job.op,
+                     job.request.init);
+    chain.launch(job.request.name, lanes | items << 8U, group, [&](const position& tile) {
+        gpu_tile own(job, chain, lanes, items / lanes, tile * tile_size, size,
+                     named("whole", (tile + 1U) * tile_size <= size));
+        own.load();
+        const auto [before_team, total] = scan_teams(chain, c.plan(), group, own.scan());
+        if (const std::optional<prefix> before_tile = chain.exchange(tile, total))
+            own.emit(chain.join(*before_tile, before_team));
+    });
+}
+
+} // namespace
+} // namespace skeleton
+
+void detail::run_scan(const scan_request& request) {
+    if (request.size == 0)
+        return;
+    const type t = request.accumulator;
+    skeleton::call c;
+    const auto element =
+        c.record([&](const position& /*row*/, const position& i) { return request.element(i); });
+    const auto op = c.record({t, t}, [&](std::span<const handle> x) { return request.op(x[0], x[1]); });
+    const auto emit = c.record_at({t, t}, [&](std::span<const handle> x) {
+        return request.emit(position(x[1]), x[2], x[3]), handle{};
+    });
+    const skeleton::scan_job job{c,       request, c.prepare({1, request.size}, overlap::resolve, false),
+                                 element, op,      emit};
+    skeleton::uses_tiles(c.plan()) ? scan_on_gpu(job) : scan_on_cpu(job);
+    c.finish();
+}
+
+} // namespace metakern

@@ -1,0 +1,177 @@
+#include "support.hpp"
+
+TEST_SUITE_BEGIN("algorithms");
+
+TEST_CASE("scans agree with the standard library around every tile boundary") {
+    const auto host = random_values<uint32_t>(tile_edges().back());
+    const mk::vector<uint32_t> v(host);
+    for (const size_t n : tile_edges()) {
+        CAPTURE(n);
+        std::vector<uint32_t> expected(n + 1);
+        mk::vector<uint32_t> out(n + 1);
+        std::inclusive_scan(host.begin(), host.begin() + std::ptrdiff_t(n), expected.begin());
+        mk::inclusive_scan(v.slice(0, n), out);
+        REQUIRE(out.to_host() == expected);
+        std::exclusive_scan(expected.begin() + 1, expected.end(), expected.begin() + 1, 7U);
+        mk::exclusive_scan(out.begin() + 1, out.end(), out.begin() + 1, 7U);
+        REQUIRE(out.to_host() == expected);
+    }
+}
+
+TEST_CASE("a scan accumulates in the type of its output") {
+    mk::vector<uint32_t> out(300);
+    mk::inclusive_scan(mk::vector<uint8_t>(300, 1), out);
+    CHECK(out.to_host() == sequence<uint32_t>(300, 1));
+    check_error([&] { mk::inclusive_scan(mk::counting<int>(301), out); }, {"too small"});
+}
+
+TEST_CASE("a scan keeps the order of an operator that does not commute") {
+    const auto seeds = random_values<uint32_t>(scaled(200003));
+    auto expected = tabulate(seeds.size(), [&](size_t i) { return as_mat2(seeds[i]); });
+    mk::vector<mat2> v(expected);
+    std::partial_sum(expected.begin(), expected.end(), expected.begin(), times);
+    mk::inclusive_scan(v, v, times);
+    CHECK(v.to_host() == expected);
+
+    const auto later_nonzero = [](auto a, auto b) { return mk::select(b != 0, b, a); };
+    auto sparse = tabulate(seeds.size(), [&](size_t i) { return seeds[i] % 3000 == 0 ? int64_t(i) : 0; });
+    mk::vector<int64_t> filled(sparse);
+    std::partial_sum(sparse.begin(), sparse.end(), sparse.begin(), later_nonzero);
+    mk::inclusive_scan(filled, filled, later_nonzero);
+    CHECK(filled.to_host() == sparse);
+}
+
+TEST_CASE("a float scan has the same bits on every run, and needs little scratch") {
+    const auto host = random_values<float>(scaled(6'000'011));
+    const mk::vector<float> v(host);
+    mk::vector<float> out(host.size());
+    mk::inclusive_scan(v, out);
+    const std::vector<float> first = out.to_host();
+    CHECK(std::abs(first.back() - std::accumulate(host.begin(), host.end(), 0.0)) < 1);
+    for (int run = 0; run < 3; ++run) {
+        const uint64_t before = mk::stats().allocated_bytes;
+        mk::inclusive_scan(v, out);
+        CHECK(mk::stats().allocated_bytes - before < host.size() * sizeof(float) / 100);
+        REQUIRE(out.to_host() == first);
+    }
+}
+
+TEST_CASE("copy_if agrees with the standard library around every tile boundary") {
+    const auto host = random_values<int>(tile_edges().back());
+    const mk::vector<int> v(host);
+    for (const size_t n : tile_edges()) {
+        const int limit = std::array{0, INT32_MAX, INT32_MIN, 1'000'000'000}[n % 4];
+        const auto below = [limit](auto x) { return x < limit; };
+        std::vector<int> expected(n);
+        const auto count =
+            size_t(std::copy_if(host.begin(), host.begin() + std::ptrdiff_t(n), expected.begin(), below) -
+                   expected.begin());
+        mk::vector<int> out(n);
+        CAPTURE(n);
+        REQUIRE(mk::copy_if(v.slice(0, n), out, below) == count);
+        REQUIRE(out.to_host() == expected);
+    }
+}
+
+TEST_CASE("copy_if fills a short output that has room, and leaves one that has none") {
+    const mk::vector<int> v{1, 2, 3, 4, 5};
+    mk::vector<int> out{8, 9};
+    const auto above = [](int limit) { return [limit](auto x) { return x > limit; }; };
+    check_error([&] { mk::copy_if(v, out, above(2)); }, {"too small", "2", "3"});
+    CHECK(out.to_host() == std::vector{8, 9});
+    CHECK(mk::copy_if(v.begin(), v.end(), out.begin(), above(3)) == 2);
+    CHECK(out.to_host() == std::vector{4, 5});
+}
+
+TEST_CASE("remove_if, partition and unique work in place, on structs too") {
+    auto host = tabulate(scaled(50021), [](size_t i) { return padded{int8_t(i * i / 7 % 5), double(i), 1}; });
+    mk::vector<padded> v(host);
+    const auto is_odd = [](auto x) { return x.tag % 2 == 1; };
+    const auto same_tag = [](auto a, auto b) { return a.tag == b.tag; };
+    const auto check_kept = [&](size_t count, auto end) {
+        CHECK(v.slice(0, count).to_host() == std::vector(host.begin(), end));
+    };
+    SUBCASE("remove_if") {
+        check_kept(mk::remove_if(v, is_odd), std::remove_if(host.begin(), host.end(), is_odd));
+    }
+    SUBCASE("unique") {
+        check_kept(mk::unique(v, same_tag), std::unique(host.begin(), host.end(), same_tag));
+    }
+    SUBCASE("partition") {
+        check_kept(mk::partition(v, is_odd), std::stable_partition(host.begin(), host.end(), is_odd));
+        CHECK(v.to_host() == host);
+    }
+}
+
+TEST_CASE("reduce_by_key folds each run") {
+    const size_t n = scaled(70001);
+    const auto keys = tabulate(n, [](size_t i) { return int(i < 500 ? i / 3 : 1000 + i / 9001); });
+    const auto values = random_values<uint8_t>(n);
+    std::vector<int> run_keys;
+    std::vector<uint32_t> run_sums;
+    for (size_t i = 0; i < n; ++i) {
+        if (i == 0 || keys[i] != keys[i - 1]) {
+            run_keys.push_back(keys[i]);
+            run_sums.push_back(0);
+        }
+        run_sums.back() += values[i];
+    }
+    mk::vector<int> in_place(keys);
+    mk::vector<uint32_t> sums(run_sums.size());
+    CHECK(mk::reduce_by_key(in_place, mk::vector(values), in_place, sums) == run_keys.size());
+    CHECK(in_place.slice(0, run_keys.size()).to_host() == run_keys);
+    CHECK(sums.to_host() == run_sums);
+    check_error([&] { mk::reduce_by_key(mk::vector(keys), mk::vector(values), in_place, sums.slice(0, 1)); },
+                {"too small"});
+}
+
+TEST_CASE("adjacent_difference, gather and scatter") {
+    mk::vector<int> v{1, 4, 9, 16};
+    mk::adjacent_difference(v, v);
+    CHECK(v.to_host() == std::vector{1, 3, 5, 7});
+    const mk::vector<uint8_t> indices{3, 0, 1, 2};
+    mk::gather(indices, v, v);
+    CHECK(v.to_host() == std::vector{7, 1, 3, 5});
+    mk::scatter(v.begin(), v.end(), indices.begin(), v.begin());
+    CHECK(v.to_host() == std::vector{1, 3, 5, 7});
+    check_error([&] { mk::gather(indices, v.slice(0, 3), mk::vector<int>(4)); }, {"index 3", "size 3"});
+    check_error([&] { mk::scatter(mk::vector<int>(4), indices, v.slice(0, 3)); }, {"index 3", line_here()});
+    CHECK(v.to_host() == std::vector{0, 0, 0, 7});
+}
+
+TEST_CASE("histograms count integers and even bins") {
+    const auto host = random_values<int16_t>(scaled(100003));
+    for (const size_t bins : {100, 20000}) {
+        std::vector<uint32_t> expected(bins);
+        for (const int16_t x : host)
+            expected[size_t(x) < bins ? size_t(x) : 0] += uint32_t(size_t(x) < bins);
+        mk::vector<uint32_t> counts(bins, 9);
+        mk::histogram(mk::vector(host), counts);
+        CHECK(counts.to_host() == expected);
+    }
+    std::vector<int> counts(4);
+    mk::histogram(mk::vector<float>{-1, -0.5F, 0.99F, 1, nan_value, -2, 0.1F, 0.2F}, counts, -1, 1);
+    CHECK(counts == std::vector{1, 1, 2, 1});
+    check_error([&] { mk::histogram(mk::vector<float>(1), counts, 1, 1); }, {"low < high"});
+}
+
+TEST_CASE("searches agree with the standard library") {
+    const auto host = tabulate(5003, [](size_t i) { return float(int(i / 3)); });
+    mk::vector<float> v(host);
+    CHECK(mk::find_if(v, [](auto x) { return x > 1000; }) == 3003);
+    CHECK(mk::find_if(v.begin(), v.begin() + 9, [](auto x) { return x > 1000; }) == 9);
+    CHECK(mk::equal(v, host));
+    CHECK(!mk::equal(v.begin(), v.end() - 1, v.begin() + 1));
+    CHECK(!mk::equal(v.begin(), v.end(), v.begin(), v.end() - 1));
+    CHECK(mk::is_sorted(v));
+    CHECK(!mk::is_sorted(mk::vector<float>{1, nan_value, 2}));
+    CHECK(mk::is_sorted(mk::vector<float>{1, 2, nan_value}));
+    const mk::vector<float> wanted{-1, 0, 7.5F, 8, 1667, 9999};
+    mk::vector<int> places(6);
+    mk::lower_bound(v, wanted, places);
+    CHECK(places.to_host() == std::vector{0, 0, 24, 24, 5001, 5003});
+    mk::upper_bound(v.begin(), v.end(), wanted.begin(), wanted.end(), places.begin());
+    CHECK(places.to_host() == std::vector{0, 3, 24, 27, 5003, 5003});
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,106 @@
+#include "support.hpp"
+
+namespace {
+
+template <class T, class Compare = std::less<>>
+std::vector<T> stably_sorted(std::vector<T> values, const Compare& compare = {}) {
+    std::stable_sort(values.begin(), values.end(), compare);
+    return values;
+}
+
+} // namespace
+
+TEST_SUITE_BEGIN("algorithms");
+
+TEST_CASE("both sorts agree with the standard library around every tile boundary") {
+    const auto by_high_bits = [](auto a, auto b) { return a >> 20 < b >> 20; };
+    for (const size_t n : tile_edges()) {
+        CAPTURE(n);
+        const auto host = random_values<int>(n, unsigned(n));
+        mk::vector<int> v(host);
+        mk::sort(v, by_high_bits);
+        REQUIRE(v.to_host() == stably_sorted(host, by_high_bits));
+        mk::sort(v);
+        REQUIRE(v.to_host() == stably_sorted(host));
+    }
+}
+
+TEST_CASE_TEMPLATE("numbers sort in either direction, also when they are sorted or few-valued", T, int8_t,
+                   uint16_t, uint64_t, double) {
+    for (const bool few : {false, true}) {
+        auto host = random_values<T>(scaled(90001));
+        for (T& x : host)
+            x = few ? T(int64_t(x) % 3) : x;
+        mk::vector<T> v(host);
+        for (int again = 0; again < 2; ++again) {
+            mk::sort(v.begin(), v.end(), std::greater<>{});
+            CHECK(v.to_host() == stably_sorted(host, std::greater<>{}));
+        }
+        mk::sort(v, std::less<T>{}); // NOLINT(modernize-use-transparent-functors)
+        CHECK(v.to_host() == stably_sorted(host));
+    }
+}
+
+TEST_CASE("NaNs go last in either direction, and zeros keep their order") {
+    const mk::vector<float> v{nan_value, 0.0F, infinity, -0.0F, -nan_value, -infinity, 0.0F, -1e-42F};
+    CHECK(mk::argsort<uint32_t>(v).to_host() == std::vector<uint32_t>{5, 7, 1, 3, 6, 2, 0, 4});
+    CHECK(mk::argsort<uint32_t>(v, std::greater<>{}).to_host() ==
+          std::vector<uint32_t>{2, 1, 3, 6, 7, 5, 0, 4});
+}
+
+TEST_CASE("sort_by_key is stable, with struct values, in one copy and a little") {
+    const size_t n = scaled(300007);
+    auto host = tabulate(n, [keys = random_values<int16_t>(n)](size_t i) {
+        return padded{1, double(i), keys[i]};
+    });
+    mk::vector<padded> values(host);
+    mk::vector<int16_t> keys = mk::map(values, [](auto x) { return x.count; });
+    const uint64_t before = mk::stats().allocated_bytes;
+    SUBCASE("by radix") {
+        mk::sort_by_key(keys, values);
+    }
+    SUBCASE("by merging") {
+        mk::sort_by_key(keys, values, [](auto a, auto b) { return a < b; });
+    }
+    CHECK(double(mk::stats().allocated_bytes - before) < 1.15 * double(n * (2 + sizeof(padded))));
+    host = stably_sorted(host, [](padded a, padded b) { return a.count < b.count; });
+    CHECK(values.to_host() == host);
+    CHECK(keys.to_host() == tabulate(n, [&](size_t i) { return host[i].count; }));
+    check_error([&] { mk::sort_by_key(keys.slice(0, 5), values); }, {"mismatched"});
+}
+
+TEST_CASE("views and host data sort") {
+    mk::vector<int> v{5, 0, 3, 0, 4, 0, 1};
+    mk::sort(mk::reversed(mk::strided(v, 2)));
+    CHECK(v.to_host() == std::vector{5, 0, 4, 0, 3, 0, 1});
+    std::vector<int> host = random_values<int>(1000);
+    const std::vector<int> expected = stably_sorted(host);
+    mk::sort(host);
+    CHECK(host == expected);
+}
+
+TEST_CASE("a comparator that is no order still gives a permutation") {
+    const auto host = sequence<uint32_t>(scaled(600011));
+    for (const uint32_t mask : {0U, 1U << 20U}) {
+        mk::vector<uint32_t> v(host);
+        mk::sort(v, [mask](auto a, auto b) { return ((a * 2654435761U ^ b * 40503U) & mask) == 0U; });
+        CHECK(stably_sorted(v.to_host()) == host);
+    }
+}
+
+TEST_CASE("merge is stable") {
+    const auto by_tens = [](auto a, auto b) { return a / 10 < b / 10; };
+    for (const auto& [left, right] :
+         {std::pair<size_t, size_t>{0, 5}, {5, 0}, {scaled(40001), 777}, {1, scaled(30000)}}) {
+        const auto a = stably_sorted(random_values<int16_t>(left, 1), by_tens);
+        const auto b = stably_sorted(random_values<int16_t>(right, 2), by_tens);
+        std::vector<int16_t> expected(left + right);
+        std::merge(a.begin(), a.end(), b.begin(), b.end(), expected.begin(), by_tens);
+        mk::vector<int16_t> out(left + right);
+        mk::copy(a, out);
+        mk::merge(out.slice(0, left), mk::vector(b), out, by_tens);
+        CHECK(out.to_host() == expected);
+    }
+}
+
+TEST_SUITE_END();
