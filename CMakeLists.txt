@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.21)
 project(metakern VERSION 0.1.0 DESCRIPTION "OpenCL kernels written at run time" LANGUAGES CXX)
 
 option(METAKERN_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(METAKERN_COMMAND "Build the metakern command" ${PROJECT_IS_TOP_LEVEL})
+option(METAKERN_MPI "Build the metakern::mpi component" OFF)
 option(METAKERN_BENCHMARKS "Build the benchmarks" OFF)
 option(METAKERN_STRICT "Treat the project's own warnings as errors" OFF)
 
@@ -45,6 +47,26 @@ target_precompile_headers(metakern PRIVATE <algorithm> <array> <cmath> <deque> <
     <optional> <set> <span> <unordered_map> <unordered_set> <fmt/format.h> src/runtime/opencl.hpp)
 set_target_properties(metakern PROPERTIES
     POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+if(METAKERN_MPI)
+    set(MPI_CXX_SKIP_MPICXX ON)
+    find_package(MPI REQUIRED COMPONENTS CXX)
+    add_library(metakern_mpi src/mpi/communicator.cpp)
+    add_library(metakern::mpi ALIAS metakern_mpi)
+    metakern_own_target(metakern_mpi)
+    target_link_libraries(metakern_mpi PUBLIC metakern MPI::MPI_CXX)
+    set_target_properties(metakern_mpi PROPERTIES EXPORT_NAME mpi POSITION_INDEPENDENT_CODE ON)
+endif()
+
+if(METAKERN_COMMAND OR METAKERN_TESTS)
+    find_package(CLI11 REQUIRED)
+    add_executable(metakern_command src/cli/main.cpp src/cli/cache_commands.cpp src/cli/selftest.cpp)
+    metakern_internal_target(metakern_command)
+    target_link_libraries(metakern_command PRIVATE metakern CLI11::CLI11)
+    target_compile_definitions(metakern_command PRIVATE METAKERN_VERSION="${PROJECT_VERSION}")
+    set_target_properties(metakern_command PROPERTIES OUTPUT_NAME metakern INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
+    install(TARGETS metakern_command)
+endif()
 
 include(cmake/install.cmake)
 

@@ -8,6 +8,11 @@ install(TARGETS metakern EXPORT metakern-targets)
 install(DIRECTORY include/metakern TYPE INCLUDE)
 install(EXPORT metakern-targets NAMESPACE metakern:: DESTINATION ${package_dir})
 
+if(METAKERN_MPI)
+    install(TARGETS metakern_mpi EXPORT metakern-mpi-targets)
+    install(EXPORT metakern-mpi-targets NAMESPACE metakern:: DESTINATION ${package_dir})
+endif()
+
 configure_package_config_file(cmake/metakern-config.cmake.in metakern-config.cmake INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(metakern-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/metakern-config.cmake ${PROJECT_BINARY_DIR}/metakern-config-version.cmake

@@ -2,7 +2,7 @@
 
 library_packages=(g++ cmake ninja-build ocl-icd-opencl-dev opencl-clhpp-headers libfmt-dev libxxhash-dev libboost-dev
     libcli11-dev pocl-opencl-icd)
-test_packages=(doctest-dev pkg-config)
+test_packages=(doctest-dev libopenmpi-dev openmpi-bin libopencv-core-dev libviennacl-dev)
 bench_packages=(libbenchmark-dev libtbb-dev libopencv-core-dev)
 
 # Installs those of the named packages that are missing, and says so.

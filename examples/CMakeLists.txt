@@ -1,4 +1,5 @@
-# Each example checks itself against the host, and so is a test too.
+# Each example checks itself against the host, and so is a test too. Their host code needs no optimising.
+add_compile_options(-O0)
 add_library(example_main OBJECT main.cpp)
 metakern_own_target(example_main)
 target_link_libraries(example_main PUBLIC metakern)
@@ -13,3 +14,5 @@ foreach(name demo stream_reverse row_mean transpose stencil histogram mandelbrot
     target_precompile_headers(${name} REUSE_FROM example_main)
     metakern_test(example.${name} $<TARGET_FILE:${name}>)
 endforeach()
+
+add_subdirectory(interop)

@@ -94,8 +94,9 @@ TEST_CASE("a failed build of a file shows the line of the file") {
     const temporary_folder folder;
     write_file(folder / "broken.h", "\n\nint f(void) { return misspelt; }\n");
     write_file(folder / "main.cl", "#include \"broken.h\"\nkernel void k(void) {}\n");
-    check_error([&] { mk::program::from_file(folder / "main.cl", mk::defines().value("N", 1)).build(); },
-                {"3 | int f(void) { return misspelt; }", line_here()});
+    const mk::program broken = mk::program::from_file(folder / "main.cl", mk::defines().value("N", 1));
+    const std::string made_at = line_here(-1);
+    check_error([&] { broken.build(); }, {"broken.h:3 | int f(void) { return misspelt; }", made_at});
 }
 
 TEST_CASE("names and options stay what they are") {

@@ -96,6 +96,7 @@ struct traits {
 /// its lanes.
 struct phase {
     std::size_t first = 0, per_row = 0;
+    friend bool operator==(const phase&, const phase&) = default;
 };
 
 struct stamped_words {
@@ -126,6 +127,8 @@ public:
     [[nodiscard]] const queue& on() const;
     [[nodiscard]] const schedule& plan() const;
 
+    /// Whether one shift can align every consecutive store.
+    [[nodiscard]] bool stores_align_together(unsigned lanes) const;
     /// Shifts packets to suit the first store, and marks the accesses that are then aligned.
     phase align_to_store(unsigned lanes, bool streaming);
     /// Whether every consecutive access is aligned at columns that are multiples of `lanes`. If so, marks

@@ -247,10 +247,11 @@ struct typed : Traced {
     METAKERN_UPDATE(-=, subtract, qualifier)                                                                 \
     METAKERN_UPDATE(*=, multiply, qualifier)                                                                 \
     METAKERN_UPDATE(/=, divide, qualifier)                                                                   \
-    METAKERN_UPDATE(%=, remainder, qualifier) METAKERN_UPDATE(&=, bit_and, qualifier)                        \
-        METAKERN_UPDATE(|=, bit_or, qualifier) METAKERN_UPDATE(^=, bit_xor, qualifier)                       \
-            METAKERN_UPDATE(<<=, shift_left, qualifier) METAKERN_UPDATE(>>=, shift_right, qualifier) void    \
-            operator++() qualifier {                                                                         \
+    METAKERN_UPDATE(%=, remainder, qualifier)                                                                \
+    METAKERN_UPDATE(&=, bit_and, qualifier)                                                                  \
+    METAKERN_UPDATE(|=, bit_or, qualifier) METAKERN_UPDATE(^=, bit_xor, qualifier)                           \
+        METAKERN_UPDATE(<<=, shift_left, qualifier) METAKERN_UPDATE(>>=, shift_right, qualifier) void        \
+        operator++() qualifier {                                                                             \
         metakern_update(detail::operation::add, literal(1));                                                 \
     }                                                                                                        \
     void operator--() qualifier {                                                                            \
@@ -314,14 +315,15 @@ public:
     METAKERN_RENAME(-)
     METAKERN_RENAME(*)
     METAKERN_RENAME(/)
-    METAKERN_RENAME(%) METAKERN_RENAME(&) METAKERN_RENAME(|) METAKERN_RENAME(^) METAKERN_RENAME(<<)
-        METAKERN_RENAME(>>)
+    METAKERN_RENAME(%)
+    METAKERN_RENAME(&)
+    METAKERN_RENAME(|) METAKERN_RENAME(^) METAKERN_RENAME(<<) METAKERN_RENAME(>>)
 #undef METAKERN_RENAME
-            METAKERN_REFUSE_UPDATES(
-                const&, "metakern: this is read-only: write through an mk::span<T> without const, or "
-                        "copy the value into an mk::var and change that")
+        METAKERN_REFUSE_UPDATES(const&,
+                                "metakern: this is read-only: write through an mk::span<T> without const, or "
+                                "copy the value into an mk::var and change that")
 
-                private : std::uint64_t metakern_home = detail::current_block();
+            private : std::uint64_t metakern_home = detail::current_block();
 };
 
 template <expression From>

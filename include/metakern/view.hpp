@@ -111,11 +111,12 @@ public:
     METAKERN_IN_PLACE(-)
     METAKERN_IN_PLACE(*)
     METAKERN_IN_PLACE(/)
-    METAKERN_IN_PLACE(%) METAKERN_IN_PLACE(&) METAKERN_IN_PLACE(|) METAKERN_IN_PLACE(^) METAKERN_IN_PLACE(<<)
-        METAKERN_IN_PLACE(>>)
+    METAKERN_IN_PLACE(%)
+    METAKERN_IN_PLACE(&)
+    METAKERN_IN_PLACE(|) METAKERN_IN_PLACE(^) METAKERN_IN_PLACE(<<) METAKERN_IN_PLACE(>>)
 #undef METAKERN_IN_PLACE
 
-            private : Derived& self() {
+        private : Derived& self() {
         return static_cast<Derived&>(*this);
     }
     [[nodiscard]] const Derived& self() const {

@@ -112,7 +112,9 @@ std::optional<cache_entry> disk_store::read(const std::string& id) const {
     if (folder_.empty() || fstat(fd, &status) != 0 || !is_trusted(status) || status.st_size > max_entry_bytes)
         return std::nullopt;
     std::string bytes(std::size_t(status.st_size), '\0');
-    return transfer_all(::read, fd, bytes.data(), bytes.size()) ? decode(bytes) : std::nullopt;
+    std::optional<cache_entry> entry =
+        transfer_all(::read, fd, bytes.data(), bytes.size()) ? decode(bytes) : std::nullopt;
+    return entry && entry->key.id() == id ? entry : std::nullopt;
 }
 
 std::optional<cache_entry> disk_store::load(const cache_key& key) const {

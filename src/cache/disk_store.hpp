@@ -31,12 +31,14 @@ public:
 
     /// The entry with exactly this key. A hit counts as a use.
     [[nodiscard]] std::optional<cache_entry> load(const cache_key& key) const;
-    /// The entry in a file, unless it is damaged or another user could have written it. Not a use.
+    /// The entry in a file, unless it is damaged or misnamed, or another user could have written it. Not a
+    /// use.
     [[nodiscard]] std::optional<cache_entry> read(const std::string& id) const;
     /// Returns false, and leaves nothing behind, if the entry cannot be written.
     bool save(const cache_entry& entry,
               bool readable_by_all = false) const; // NOLINT(modernize-use-nodiscard)
     bool remove(const std::string& id) const;      // NOLINT(modernize-use-nodiscard)
+    [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
     /// The entries, most recently used first.
     [[nodiscard]] std::vector<file> list() const;
     /// Removes what killed writers left, and the least recently used entries beyond `max_bytes`. Returns how

@@ -81,8 +81,7 @@ phase phase_of(const call_state& call, const access& a, unsigned lanes) {
 /// Marks every consecutive access as aligned if all have this phase.
 bool align_all(call_state& call, phase wanted, unsigned lanes) {
     for (const access& a : call.found.accesses) {
-        const phase own = is_consecutive(a) ? phase_of(call, a, lanes) : wanted;
-        if (own.first != wanted.first || own.per_row != wanted.per_row)
+        if (is_consecutive(a) && phase_of(call, a, lanes) != wanted)
             return false;
     }
     for (const access& a : call.found.accesses) {
@@ -200,6 +199,18 @@ const queue& call::on() const {
 
 const schedule& call::plan() const {
     return state_->plan;
+}
+
+bool call::stores_align_together(unsigned lanes) const {
+    std::optional<phase> first;
+    for (const access& a : state_->found.accesses) {
+        if (!a.writes || !is_consecutive(a))
+            continue;
+        if (first && *first != phase_of(*state_, a, lanes))
+            return false;
+        first = phase_of(*state_, a, lanes);
+    }
+    return true;
 }
 
 phase call::align_to_store(unsigned lanes, bool streaming) {

@@ -94,7 +94,7 @@ layout choose_layout(const detail::sort_request& request, const schedule& plan) 
         uses_tiles(plan) ? tile_memory(plan, 4 * plan.group_size + 64) / (plan.group_size * bytes) : 0;
     if (fitting != 0) {
         const std::size_t wanted =
-            plan.warps && request.size >= plan.resident
+            plan.warps && request.size > 5 * plan.group_size
                 ? std::clamp<std::size_t>(tune("M_BYTES", 68) / std::max<std::size_t>(bytes, 4), 3, 31)
                 : 5;
         const auto items =
@@ -289,6 +289,12 @@ void merge_pass(const detail::sort_request& request, const detail::combiner& les
 
 } // namespace
 } // namespace skeleton
+
+bool detail::fits_one_tile(const sort_request& request) {
+    const skeleton::layout l =
+        skeleton::choose_layout(request, skeleton::schedule_of(*queue_choice::current()));
+    return l.tiled && request.size <= l.run;
+}
 
 void detail::merge_sort(const sort_request& request, combiner less) {
     if (request.size < 2)

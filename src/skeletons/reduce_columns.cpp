@@ -24,14 +24,12 @@ layout choose_layout(const reduction& job) {
         if ((cols % l.lanes != 0 || !job.c.align_to_rows(l.lanes)) && job.found.narrowest >= 4)
             l.lanes = 1;
     }
-    l.steps = job.found.has_maths                           ? 2
-              : plan.gpu && l.lanes * job.found.bytes >= 16 ? 4
-                                                            : unsigned(tune("C_STEPS", 8));
+    l.steps = job.found.has_maths ? 2 : plan.gpu && l.lanes * job.found.bytes >= 16 ? 4 : 8;
     const std::size_t packets = divide_up(cols, l.lanes);
     l.strip = plan.gpu ? 1 : cpu_strip;
     l.strips = divide_up(packets, l.strip);
     const std::size_t wanted_items =
-        plan.gpu ? plan.resident * tune("C_WAVES", 4) / 4 : cpu_items_for(job.extent.size(), job.found, plan);
+        plan.gpu ? plan.resident / 2 : cpu_items_for(job.extent.size(), job.found, plan);
     // The partials stay small beside the input.
     const std::size_t affordable =
         std::max<std::size_t>(rows * job.found.widest / 16, (std::size_t{128} << 10U) / cols) /

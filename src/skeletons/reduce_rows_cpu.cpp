@@ -17,15 +17,39 @@ unsigned packets_per_block(const reduction& job, unsigned lanes) {
                : 8;
 }
 
+/// Which of the three loops over a row's part can have work. Short rows are quicker without the others.
+struct tiers {
+    unsigned lanes, packets;
+    bool blocks, singles;
+
+    [[nodiscard]] std::uint64_t variant() const {
+        return lanes | packets << 8U | unsigned(blocks) << 16U | unsigned(singles) << 17U;
+    }
+};
+
+tiers choose_tiers(const reduction& job) {
+    const auto [rows, cols] = job.extent;
+    unsigned lanes = lanes_for(job.found, job.c.plan());
+    if (rows > 1)
+        lanes = unsigned(std::min<std::size_t>(lanes, cols < 4 ? 1 : std::bit_floor(cols)));
+    const unsigned packets = packets_per_block(job, lanes);
+    const bool blocks = rows == 1 || cols >= lanes * packets;
+    return {lanes, packets, blocks, blocks || lanes == 1 || cols % lanes != 0};
+}
+
 void fold_range(const folding& rules, variables& total, const position& row, const position& begin,
-                const position& end, const position& cols, unsigned lanes, unsigned packets) {
-    const position blocks_end = named("blocks_end", end - (end - begin) % (lanes * packets));
-    for_(begin, blocks_end, lanes * packets, [&](const position& col) {
-        std::vector<position> at;
-        for (unsigned k = 0; k < packets; ++k)
-            at.push_back(col + k * lanes);
-        rules.add(total, rules.block(row, at, lanes, cols));
-    });
+                const position& end, const position& cols, const tiers& t) {
+    const unsigned lanes = t.lanes;
+    const position blocks_end =
+        t.blocks ? named("blocks_end", end - (end - begin) % (lanes * t.packets)) : begin;
+    if (t.blocks) {
+        for_(begin, blocks_end, lanes * t.packets, [&](const position& col) {
+            std::vector<position> at;
+            for (unsigned k = 0; k < t.packets; ++k)
+                at.push_back(col + k * lanes);
+            rules.add(total, rules.block(row, at, lanes, cols));
+        });
+    }
     // What is left makes one block of single packets, and one of single elements.
     const auto fold_rest = [&](const position& from, const position& to, unsigned width) {
         if_(from < to, [&] {
@@ -39,38 +63,36 @@ void fold_range(const folding& rules, variables& total, const position& row, con
     const position packets_end = lanes == 1 ? blocks_end : named("packets_end", end - (end - begin) % lanes);
     if (lanes > 1)
         fold_rest(blocks_end, packets_end, lanes);
-    fold_rest(packets_end, end, 1);
+    if (t.singles)
+        fold_rest(packets_end, end, 1);
 }
 
 } // namespace
 
 void reduce_rows_on_cpu(const reduction& job) {
-    const unsigned lanes = lanes_for(job.found, job.c.plan());
-    const unsigned packets = packets_per_block(job, lanes);
+    const tiers t = choose_tiers(job);
     const chunks cut(job.extent, cpu_items_for(job.extent.size() * job.channels, job.found, job.c.plan()),
                      granule);
     const chunk_loop loop(job.extent, cut);
     job.c.prefetch_inputs();
     if (job.whole) {
         const single_result result(job, cut.items);
-        job.c.launch(job.name, {job.variant(), lanes, packets}, cut.items, 1, [&] {
+        job.c.launch(job.name, {job.variant(), t.variant()}, cut.items, 1, [&] {
             const folding rules(job);
             variables total("total", rules->identity(1));
             loop.run([&](const position& /*unit*/, const position& row, const position& begin,
-                         const position& end) {
-                fold_range(rules, total, row, begin, end, loop.cols(), lanes, packets);
-            });
+                         const position& end) { fold_range(rules, total, row, begin, end, loop.cols(), t); });
             result.publish(rules, total.get());
         });
         return result.complete();
     }
     const bool split = cut.parts > 1;
     const span<dynamic> partials = split ? job.partials(cut.units) : job.results;
-    job.c.launch(job.name, {job.variant(), lanes, packets, split}, cut.items, 1, [&] {
+    job.c.launch(job.name, {job.variant(), t.variant(), split}, cut.items, 1, [&] {
         const folding rules(job);
         loop.run([&](const position& unit, const position& row, const position& begin, const position& end) {
             variables total("total", rules->identity(1));
-            fold_range(rules, total, row, begin, end, loop.cols(), lanes, packets);
+            fold_range(rules, total, row, begin, end, loop.cols(), t);
             split ? store_words(partials, unit, total.get()) : rules.store_result(row, total.get());
         });
     });

@@ -19,33 +19,34 @@ tiling choose_tiling(const reduction& job) {
     const auto [rows, cols] = job.extent;
     tiling t;
     t.lanes = lanes_for(job.found, plan);
-    // Misaligned words coalesce as well one at a time. Narrower elements need packets, where the rows have
-    // room.
-    if (!job.c.align_to_rows(t.lanes) &&
-        ((job.found.narrowest >= 4 && cols < tune("R_VEC", 1U << 31U)) || cols < 4 * t.lanes))
+    // Misaligned packets pay only where a row has room for many.
+    const bool aligned = job.c.align_to_rows(t.lanes);
+    if (rows > 1 && cols < (aligned ? 1 : job.found.narrowest >= 4 ? tune("R_VEC", 64) : 4) * t.lanes)
         t.lanes = 1;
-    if (cols < t.lanes && rows > 1)
-        t.lanes = 1;
+    const std::size_t in_flight = !aligned && t.lanes > 4 ? 32 : 64;
     const std::size_t packet_bytes = std::max<std::size_t>(t.lanes * job.channels * job.found.bytes, 1);
-    t.steps = job.found.has_maths ? 2
-                                  : unsigned(std::clamp<std::size_t>(
-                                        std::bit_floor(tune("R_BYTES", 64) / packet_bytes), 1,
-                                        std::bit_ceil(std::min<std::size_t>(cols, tune("R_STEPS", 8)))));
+    t.steps = job.found.has_maths
+                  ? 2
+                  : unsigned(std::clamp<std::size_t>(std::bit_floor(in_flight / packet_bytes), 1, 8));
 
-    const std::size_t slots =
-        divide_up(cols, std::size_t{t.lanes} * t.steps); // work-items that would each take one turn
-    t.team = rows == 1 ? plan.group_size
-                       : std::min(plan.group_size,
-                                  tune("R_FLOOR", 0) ? std::bit_floor(slots) : std::bit_ceil(slots));
+    const std::size_t packets = divide_up(cols, t.lanes);
+    const std::size_t slots = divide_up(packets, t.steps); // work-items that would each take one turn
+    t.team = rows == 1 ? plan.group_size : std::min(plan.group_size, std::bit_ceil(slots));
+    if (rows > 1 && t.team <= warp::size) {
+        // A short row takes one turn, with as few idle loads and as small a team as will do.
+        if (t.team > 1 && 2 * divide_up(packets, t.team / 2) <= 3 * std::size_t{t.steps})
+            t.team /= 2;
+        t.steps = unsigned(divide_up(packets, t.team));
+    }
     if (t.team > warp::size && rows * warp::size >= plan.resident &&
         (job.whole || slots < 4 * plan.group_size))
         t.team = warp::size;
     // One row is shared by the work-items that are resident at once. Several need finer parts to balance.
-    const std::size_t wanted_teams = plan.resident / t.team * (rows == 1 ? 1 : tune("R_PARTS", 8));
+    const std::size_t wanted_teams = plan.resident / t.team * (rows == 1 ? 1 : 8);
     t.parts = std::clamp<std::size_t>(wanted_teams / rows, 1, divide_up(slots, t.team * (rows == 1 ? 1 : 4)));
     t.groups = divide_up(rows * t.parts * t.team, plan.group_size);
     if (job.whole)
-        t.groups = std::min(t.groups, plan.resident / plan.group_size * (rows == 1 ? 1 : tune("R_WAVES", 4)));
+        t.groups = std::min(t.groups, plan.resident / plan.group_size * (rows == 1 ? 1 : 4));
     return t;
 }
 

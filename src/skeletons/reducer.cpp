@@ -94,7 +94,7 @@ any worst_value(type t, bool for_largest) {
                                          : ~std::uint64_t{0});
 }
 
-/// Also all_of and any_of, as the least and the greatest of bools.
+/// Of integers. Also all_of and any_of, as the least and the greatest of bools.
 class extreme final : public reducer {
 public:
     extreme(bool largest, type of) : largest_(largest), type_(of) {}
@@ -112,6 +112,39 @@ public:
 private:
     bool largest_;
     type type_;
+};
+
+/// Floats are compared as integers of the same order, which is quicker than testing each for NaN. A NaN lies
+/// beyond an infinity, at either end by its sign, so both ends are kept.
+class float_extremes final : public reducer {
+public:
+    float_extremes(statistic what, type of) : what_(what), type_(of), bits_(integer_type(of.size(), true)) {}
+
+    [[nodiscard]] leaves lift(const leaves& element, const any& /*index*/) const override {
+        const any key = mirror_negatives(bit_cast(bits_, element[0]));
+        return {key, key};
+    }
+    [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned /*lanes*/) const override {
+        return {metakern::min(a[0], b[0]), metakern::max(a[1], b[1])};
+    }
+    [[nodiscard]] leaves identity(unsigned lanes) const override {
+        return {cast(bits_.with_lanes(lanes), worst_value(bits_, false)),
+                cast(bits_.with_lanes(lanes), worst_value(bits_, true))};
+    }
+    [[nodiscard]] leaves finish(const leaves& total, const position& /*count*/) const override {
+        const any low = bit_cast(type_, mirror_negatives(total[0]));
+        const any high = bit_cast(type_, mirror_negatives(total[1]));
+        const leaves both{select(isnan(high), high, low), select(isnan(low), low, high)};
+        return what_ == statistic::minmax ? both : leaves{both[what_ == statistic::min ? 0 : 1]};
+    }
+
+private:
+    [[nodiscard]] any mirror_negatives(const any& bits) const {
+        return bits ^ (bits >> (8 * type_.size() - 1) & worst_value(bits_, false));
+    }
+
+    statistic what_;
+    type type_, bits_;
 };
 
 class extreme_index final : public reducer {
@@ -301,6 +334,8 @@ private:
 
 std::unique_ptr<reducer> make_for_one_channel(call& c, const reducer_recipe& recipe) {
     const type result = recipe.result;
+    if (recipe.what >= statistic::min && recipe.what <= statistic::minmax && recipe.element.is_float())
+        return std::make_unique<float_extremes>(recipe.what, recipe.element);
     auto several = std::make_unique<side_by_side>(false);
     switch (recipe.what) {
         case statistic::fold: return std::make_unique<folder>(c, recipe);

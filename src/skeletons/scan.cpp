@@ -18,13 +18,13 @@ struct scan_job {
     fragment element, op, emit;
 };
 
-/// Lane k takes lane k - distance; the first lanes take `entering`, or keep their own value.
+/// Lane k takes lane k - distance; the first lanes take `entering`, or the last lanes.
 leaves shifted(const leaves& packet, unsigned lanes, unsigned distance, const leaves* entering = nullptr) {
     std::vector<leaves> picked;
     for (unsigned lane = 0; lane < lanes; ++lane)
         picked.push_back(lane < distance && entering != nullptr
                              ? *entering
-                             : lanes_from(packet, lane < distance ? lane : lane - distance, 1, 1));
+                             : lanes_from(packet, (lane - distance) % lanes, 1, 1));
     return join_leaves(picked);
 }
 
@@ -43,7 +43,7 @@ void scan_on_cpu(const scan_job& job) {
     call& c = job.c;
     const std::size_t n = job.request.size;
     const unsigned lanes = lanes_for(job.found, c.plan());
-    const unsigned packets = job.found.has_maths ? 1 : 4;
+    const unsigned packets = job.found.has_maths ? 1 : job.request.commutes ? 8 : 4;
     const std::size_t tile_size =
         std::max<std::size_t>(std::bit_floor(cpu_tile_bytes / job.found.widest), 1024);
     const bool streams = lanes > 1 && c.plan().stream_bytes != 0 && !job.found.updates_in_place &&
@@ -54,16 +54,20 @@ void scan_on_cpu(const scan_job& job) {
     const position size = argument(n, "size");
     tile_chain chain(c, divide_up(n, tile_size), job.request.accumulator, job.request.op, job.op,
                      job.request.init);
-    chain.launch(job.request.name, lanes | tile_size << 8U, 1, [&](const position& tile) {
+    chain.launch(job.request.name, lanes | packets << 8U | tile_size << 16U, 1, [&](const position& tile) {
         const position begin = named("begin", tile * tile_size);
         const position end = named("end", metakern::min(begin + tile_size, size));
         const auto block = [&](const position& first) {
             std::vector<leaves> loaded;
             for (unsigned k = 0; k < packets; ++k)
                 loaded.push_back(c.evaluate(job.element, 0U, first + k * lanes, lanes));
-            return fold_in_order(loaded, lanes, [&](const leaves& a, const leaves& b, unsigned width) {
+            const auto fold = [&](const leaves& a, const leaves& b, unsigned width) {
                 return chain.fold(a, b, width);
-            });
+            };
+            if (job.request.commutes)
+                loaded = {
+                    fold_tree(loaded, [&](const leaves& a, const leaves& b) { return fold(a, b, lanes); })};
+            return fold_in_order(loaded, lanes, fold);
         };
         // No tile follows the last, so any valid value serves as its total.
         variables total("total", c.evaluate(job.element, 0U, begin));
@@ -185,12 +189,13 @@ private:
 void scan_on_gpu(const scan_job& job) {
     call& c = job.c;
     const std::size_t n = job.request.size;
-    const std::size_t group = c.plan().warps ? tune("S_GROUP", 256) : c.plan().group_size;
+    const std::size_t group =
+        c.plan().warps && n >= 4 * c.plan().resident ? tune("S_GROUP", 128) : c.plan().group_size;
     // Items stay in registers. Long code, or too few tiles to fill the device, asks for fewer.
     const bool fills_device = n >= tune("S_FILL", 4) * c.plan().resident;
     const std::size_t budget = !c.plan().warps                        ? 32
                                : job.found.cost > 16 || !fills_device ? 64
-                                                                      : tune("S_BYTES", 128);
+                                                                      : tune("S_BYTES", 256);
     const auto items = unsigned(std::clamp<std::size_t>(
         std::bit_floor(budget / std::max<std::size_t>(job.request.accumulator.size(), 4)), 1, 64));
     unsigned lanes = std::min(lanes_for(job.found, c.plan()), items);

@@ -104,7 +104,7 @@ leaves tile_chain::wait_for_previous(const position& tile, const leaves& total) 
 
 leaves tile_chain::look_back(const position& tile, const leaves& total) const {
     // The window must span the tiles that start while one prefix travels through memory.
-    const unsigned rounds = total_.size() <= 16 ? unsigned(tune("S_ROUNDS", 3)) : 1;
+    const unsigned rounds = total_.size() <= 16 ? unsigned(tune("S_ROUNDS", 2)) : 1;
     const unsigned window = rounds * warp::size;
     const local_leaves seen("seen", total, window);
     const index32 lane = named("lane", index32(local_id()));
@@ -127,10 +127,23 @@ leaves tile_chain::look_back(const position& tile, const leaves& total) const {
                }
            });
     warp::synchronize();
-    variables before("before", seen.get(nearest));
-    for_(cast<int>(nearest) - 1, -1, -1,
-         [&](const val<int>& k) { before.set(fold(before.get(), seen.get(k))); });
-    return before.get();
+    if (std::any_of(total.begin(), total.end(), [](const any& leaf) { return type_of(leaf).is_float(); })) {
+        variables before("before", seen.get(nearest));
+        for_(cast<int>(nearest) - 1, -1, -1,
+             [&](const val<int>& k) { before.set(fold(before.get(), seen.get(k))); });
+        return before.get();
+    }
+    // Without floats, any grouping gives the same bits, and a tree is quicker.
+    leaves folded = seen.get(metakern::min(lane * rounds, nearest));
+    for (unsigned k = 1; k < rounds; ++k)
+        folded = choose(lane * rounds + k <= nearest,
+                        fold(seen.get(metakern::min(lane * rounds + k, nearest)), folded), folded);
+    for (unsigned distance = 1; distance < warp::size; distance *= 2) {
+        const leaves earlier =
+            each_leaf(folded, [&](const any& x) { return warp::shuffle_down(x, distance); });
+        folded = choose((lane + distance) * rounds <= nearest, fold(earlier, folded), folded);
+    }
+    return folded;
 }
 
 std::optional<prefix> tile_chain::exchange(const position& tile, const leaves& total) const {

@@ -63,10 +63,12 @@ struct chunks {
 class chunk_loop {
 public:
     chunk_loop(shape extent, const chunks& cut)
-        : flat_(extent.rows == 1), cols_(argument(extent.cols, flat_ ? "size" : "cols")),
+        : flat_(extent.rows == 1), split_(cut.parts > 1),
+          cols_(argument(extent.cols, flat_ ? "size" : "cols")),
           part_cols_(argument(cut.part_cols, "chunk")) {
         if (!flat_) {
-            parts_ = argument(cut.parts, "parts");
+            if (split_)
+                parts_ = argument(cut.parts, "parts");
             units_ = argument(cut.units, "units");
             per_item_ = argument(cut.per_item, "units_per_item");
         }
@@ -82,9 +84,12 @@ public:
         if (flat_)
             return part(global_id(), 0U, global_id());
         const position first = named("first_unit", global_id() * per_item_);
+        const position last = metakern::min(first + per_item_, units_);
+        if (!split_)
+            return for_(first, last, [&](const position& row) { body(row, row, position(0U), cols_); });
         var<std::size_t> row("row", first / parts_);
         var<std::size_t> index("part", first % parts_);
-        for_(first, metakern::min(first + per_item_, units_), [&](const position& unit) {
+        for_(first, last, [&](const position& unit) {
             part(unit, row, index);
             ++index;
             if_(index == parts_, [&] {
@@ -97,7 +102,7 @@ public:
     [[nodiscard]] const position& cols() const { return cols_; }
 
 private:
-    bool flat_;
+    bool flat_, split_;
     position cols_, part_cols_, parts_, units_, per_item_;
 };
 

@@ -20,6 +20,7 @@ struct scan_request {
     const void* init;
     /// Takes the folds up to a position, without and with its element.
     function_ref<void(const position&, const handle& before, const handle& through)> emit;
+    bool commutes = false;
 };
 
 void run_scan(const scan_request& request);
@@ -30,7 +31,8 @@ void scan_range(std::string_view name, const In& in, const T* init, const Op& op
               [&](const position& i) { return convert_to<T>(load_at(in, i)); }, traced_op<T>(op), init,
               [&](const position& i, const handle& before, const handle& through) {
                   emit(i, val<T>(before), val<T>(through));
-              }});
+              },
+              is_commutative<Op> || (is_plus<Op> && number<T>)});
 }
 
 /// Element `i` and the one before it. The first stands for its own predecessor.

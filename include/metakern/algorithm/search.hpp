@@ -60,7 +60,8 @@ bool equal(const A& a, const B& b, const Equal& same = {}) {
 }
 METAKERN_SECOND_PAIR(equal)
 template <class View, class Other, class Second, class SecondEnd, class... Rest>
-bool equal(const iterator<View>& first, const iterator<Other>& last, iterator<Second> second, iterator<SecondEnd> second_last, Rest&&... rest) {
+bool equal(const iterator<View>& first, const iterator<Other>& last, iterator<Second> second,
+           iterator<SecondEnd> second_last, Rest&&... rest) {
     return metakern::equal(subrange(first, last), subrange(second, second_last), rest...);
 }
 METAKERN_FORMS(equal)

@@ -20,6 +20,8 @@ struct sort_request {
     function_ref<void(unsigned side, const position&, const handle&)> store;
 };
 
+/// Whether one launch of the merge sort takes all the elements, which beats the passes of a radix sort.
+bool fits_one_tile(const sort_request& request);
 /// Sorts by the element's first scalar. Returns the side that holds the result.
 unsigned radix_sort(const sort_request& request, type key, bool descending);
 void merge_sort(const sort_request& request, combiner less);
@@ -49,11 +51,13 @@ void sort_view(const View& view, const Spare& spare, const Compare& compare, con
     };
     const sort_request request{view.size(), metakern::type_of<T>(), load, store};
     if constexpr (number<Key> && (is_standard<Compare, std::less> || is_standard<Compare, std::greater>)) {
-        if (radix_sort(request, metakern::type_of<Key>(), is_standard<Compare, std::greater>) == 1)
-            metakern::copy(spare, view);
-    } else {
-        merge_sort(request, traced_order<T>(compare, key_of));
+        if (!fits_one_tile(request)) {
+            if (radix_sort(request, metakern::type_of<Key>(), is_standard<Compare, std::greater>) == 1)
+                metakern::copy(spare, view);
+            return;
+        }
     }
+    merge_sort(request, traced_order<T>(compare, key_of));
 }
 
 /// Runs `work` on a view of `r` that every pass can reach: host data goes to a GPU once, and comes back once.

@@ -1,0 +1,16 @@
+# Each is built where its library is installed.
+function(add_interop_example name header)
+    find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES opencv4)
+    if(${name}_INCLUDE_DIR)
+        add_executable(${name} ${name}.cpp)
+        metakern_own_target(${name})
+        target_include_directories(${name} SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
+        target_link_libraries(${name} PRIVATE example_main OpenCL::OpenCL ${ARGN})
+        metakern_test(example.${name} $<TARGET_FILE:${name}>)
+    endif()
+endfunction()
+
+add_interop_example(with_opencl CL/opencl.hpp)
+add_interop_example(with_boost_compute boost/compute.hpp)
+add_interop_example(with_viennacl viennacl/vector.hpp)
+add_interop_example(with_opencv opencv2/core.hpp opencv_core)
