@@ -34,9 +34,9 @@ public:
     explicit vector_view(detail::region memory) : memory_(std::move(memory)) {}
     /// Views a whole vector, or makes a view read-only.
     template <contiguous_range R>
-    requires std::is_same_v<element_t<R>, value_type> &&
-        (std::is_const_v<T> || writable_range<R>)vector_view(R&& r)
-        : memory_(r.memory()) {}
+    requires(!std::is_same_v<detail::bare<R>, vector_view>) &&
+        std::is_same_v<typename detail::bare<R>::value_type, value_type> &&
+        (std::is_const_v<T> || writable_range<R>)vector_view(R&& r) : memory_(r.memory()) {}
     METAKERN_ASSIGNS_ELEMENTS(vector_view)
 
     [[nodiscard]] std::size_t size() const { return memory_.count; }
