@@ -249,8 +249,9 @@ struct typed : Traced {
     METAKERN_UPDATE(/=, divide, qualifier)                                                                   \
     METAKERN_UPDATE(%=, remainder, qualifier)                                                                \
     METAKERN_UPDATE(&=, bit_and, qualifier)                                                                  \
-    METAKERN_UPDATE(|=, bit_or, qualifier) METAKERN_UPDATE(^=, bit_xor, qualifier)                           \
-        METAKERN_UPDATE(<<=, shift_left, qualifier) METAKERN_UPDATE(>>=, shift_right, qualifier) void        \
+    METAKERN_UPDATE(|=, bit_or, qualifier)                                                                   \
+    METAKERN_UPDATE(^=, bit_xor, qualifier) METAKERN_UPDATE(<<=, shift_left, qualifier)                      \
+        METAKERN_UPDATE(>>=, shift_right, qualifier) void                                                    \
         operator++() qualifier {                                                                             \
         metakern_update(detail::operation::add, literal(1));                                                 \
     }                                                                                                        \
@@ -317,7 +318,8 @@ public:
     METAKERN_RENAME(/)
     METAKERN_RENAME(%)
     METAKERN_RENAME(&)
-    METAKERN_RENAME(|) METAKERN_RENAME(^) METAKERN_RENAME(<<) METAKERN_RENAME(>>)
+    METAKERN_RENAME(|)
+    METAKERN_RENAME(^) METAKERN_RENAME(<<) METAKERN_RENAME(>>)
 #undef METAKERN_RENAME
         METAKERN_REFUSE_UPDATES(const&,
                                 "metakern: this is read-only: write through an mk::span<T> without const, or "

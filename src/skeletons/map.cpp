@@ -10,7 +10,7 @@ namespace {
 
 /// Parts of a row start at multiples of this, so that cores share no cache line.
 constexpr std::size_t cpu_granule = 128;
-/// Bytes that a GPU work-item should have in flight.
+/// Bytes that a GPU work-item should move in packets; twice that in scalars.
 constexpr std::size_t gpu_bytes_in_flight = 32;
 
 /// How far a row's packets are shifted, so that its stores are aligned.
@@ -73,8 +73,9 @@ void map_on_gpu(call& c, std::string_view name, const fragment& body, const trai
     const unsigned steps =
         found.has_maths || found.has_divergent_loops
             ? 1
-            : unsigned(std::clamp<std::size_t>(
-                  gpu_bytes_in_flight / (lanes * std::max<std::size_t>(found.bytes, 1)), 1, 4));
+            : unsigned(std::clamp<std::size_t>((lanes == 1 ? 2 : 1) * gpu_bytes_in_flight /
+                                                   (lanes * std::max<std::size_t>(found.bytes, 1)),
+                                               1, 8));
     // A team of work-items covers a tile of one row. Narrow rows have small teams, several to a group.
     const std::size_t packets =
         divide_up(extent.cols + (start.per_row != 0 ? lanes - 1 : start.first), lanes);

@@ -93,10 +93,9 @@ layout choose_layout(const detail::sort_request& request, const schedule& plan) 
     const std::size_t fitting =
         uses_tiles(plan) ? tile_memory(plan, 4 * plan.group_size + 64) / (plan.group_size * bytes) : 0;
     if (fitting != 0) {
-        const std::size_t wanted =
-            plan.warps && request.size > 5 * plan.group_size
-                ? std::clamp<std::size_t>(tune("M_BYTES", 68) / std::max<std::size_t>(bytes, 4), 3, 31)
-                : 5;
+        const std::size_t wanted = plan.warps && request.size > 5 * plan.group_size
+                                       ? std::clamp<std::size_t>(68 / std::max<std::size_t>(bytes, 4), 3, 31)
+                                       : 5;
         const auto items =
             unsigned((std::min(fitting, wanted) - 1) | 1U); // odd, so that neighbours use different banks
         return {true, items, plan.group_size, plan.group_size * items, plan.group_size * items};

@@ -28,11 +28,10 @@ tiling choose_tiling(const radix_job& job) {
     t.looks_back = plan.warps && n <= count_mask;
     t.team = plan.warps ? warp::size : 1;
     t.radix = plan.warps ? 256 : 16;
-    const bool fills_device = n >= tune("X_FILL", 2) * plan.resident;
-    t.group = plan.warps && fills_device && job.request.element.size() <= 4 ? tune("X_GROUP", 384)
-                                                                            : plan.group_size;
+    const bool fills_device = n >= 2 * plan.resident;
+    t.group = plan.warps && fills_device && job.request.element.size() <= 4 ? 384 : plan.group_size;
     const std::size_t room = tile_memory(plan, 2 * t.teams() * t.radix + 12 * t.radix + 8 * t.group);
-    const std::size_t most = !plan.warps ? 7 : fills_device ? tune("X_ITEMS", 16) : tune("X_SMALL", 8);
+    const std::size_t most = !plan.warps ? 7 : fills_device ? 16 : 8;
     t.items = unsigned(std::min(room / (t.group * job.request.element.size()), most));
     t.size = t.group * t.items;
     t.tiles = t.items == 0 ? 0 : divide_up(n, t.size);

@@ -21,7 +21,7 @@ tiling choose_tiling(const reduction& job) {
     t.lanes = lanes_for(job.found, plan);
     // Misaligned packets pay only where a row has room for many.
     const bool aligned = job.c.align_to_rows(t.lanes);
-    if (rows > 1 && cols < (aligned ? 1 : job.found.narrowest >= 4 ? tune("R_VEC", 64) : 4) * t.lanes)
+    if (rows > 1 && cols < (aligned ? 1 : job.found.narrowest >= 4 ? 64 : 4) * t.lanes)
         t.lanes = 1;
     const std::size_t in_flight = !aligned && t.lanes > 4 ? 32 : 64;
     const std::size_t packet_bytes = std::max<std::size_t>(t.lanes * job.channels * job.found.bytes, 1);

@@ -189,13 +189,11 @@ private:
 void scan_on_gpu(const scan_job& job) {
     call& c = job.c;
     const std::size_t n = job.request.size;
-    const std::size_t group =
-        c.plan().warps && n >= 4 * c.plan().resident ? tune("S_GROUP", 128) : c.plan().group_size;
+
     // Items stay in registers. Long code, or too few tiles to fill the device, asks for fewer.
-    const bool fills_device = n >= tune("S_FILL", 4) * c.plan().resident;
-    const std::size_t budget = !c.plan().warps                        ? 32
-                               : job.found.cost > 16 || !fills_device ? 64
-                                                                      : tune("S_BYTES", 256);
+    const bool fills_device = n >= 4 * c.plan().resident;
+    const std::size_t group = c.plan().warps && fills_device ? 128 : c.plan().group_size;
+    const std::size_t budget = !c.plan().warps ? 32 : job.found.cost > 16 || !fills_device ? 64 : 256;
     const auto items = unsigned(std::clamp<std::size_t>(
         std::bit_floor(budget / std::max<std::size_t>(job.request.accumulator.size(), 4)), 1, 64));
     unsigned lanes = std::min(lanes_for(job.found, c.plan()), items);

@@ -112,11 +112,10 @@ std::size_t detail::run_selection(const select_request& request) {
         c, request, probe, emit, metakern::argument(request.size, "size"), c.mailbox(kind::uint64, 1)};
 
     const std::size_t bytes = std::max<std::size_t>(request.element.size(), 4);
-    const std::size_t group = c.plan().warps ? tune("F_GROUP", 256) : c.plan().group_size;
-    const std::size_t budget = !c.plan().warps ? 32
-                               : found.cost > 16 || request.size < 4 * c.plan().resident
-                                   ? 32
-                                   : tune("F_BYTES", 128);
+    const std::size_t group = c.plan().warps && request.element.size() <= 8 ? 512 : c.plan().group_size;
+    const std::size_t budget = !c.plan().warps                                           ? 32
+                               : found.cost > 16 || request.size < 4 * c.plan().resident ? 32
+                                                                                         : 128;
     const auto steps = unsigned(std::clamp<std::size_t>(budget / bytes, 1, 32));
     const std::size_t tile_size = tiled ? group * steps : std::max<std::size_t>(cpu_tile_bytes / bytes, 64);
     const std::uint64_t zero = 0;

@@ -41,7 +41,7 @@ void tile_chain::launch(std::string_view name, std::uint64_t variant, std::size_
         });
     }
     const auto run = [&](std::string_view kernel) {
-        c_.launch(kernel, {variant}, tiles_, group_size, [&] { body(group_id()); });
+        c_.launch(kernel, {variant, window_rounds()}, tiles_, group_size, [&] { body(group_id()); });
     };
     if (!one_pass_ && tiles_ > 1) {
         summing_ = true;
@@ -102,9 +102,13 @@ leaves tile_chain::wait_for_previous(const position& tile, const leaves& total) 
     return before.get();
 }
 
+// A wide window helps at the start, when all resident tiles look back at once. Later it only costs traffic.
+unsigned tile_chain::window_rounds() const {
+    return total_.size() <= 16 && tiles_ <= 4096 ? 2 : 1;
+}
+
 leaves tile_chain::look_back(const position& tile, const leaves& total) const {
-    // The window must span the tiles that start while one prefix travels through memory.
-    const unsigned rounds = total_.size() <= 16 ? unsigned(tune("S_ROUNDS", 2)) : 1;
+    const unsigned rounds = window_rounds();
     const unsigned window = rounds * warp::size;
     const local_leaves seen("seen", total, window);
     const index32 lane = named("lane", index32(local_id()));

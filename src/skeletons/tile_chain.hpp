@@ -61,6 +61,7 @@ private:
     void publish(const position& tile, status of, const leaves& value) const;
     /// The value, and its stamp less this call's: a status, or more if it is not whole yet.
     [[nodiscard]] std::pair<leaves, index32> peek(const position& tile, const leaves& model) const;
+    [[nodiscard]] unsigned window_rounds() const;
     /// For the first warp. Its first lane gets the result.
     [[nodiscard]] leaves look_back(const position& tile, const leaves& total) const;
     [[nodiscard]] leaves wait_for_previous(const position& tile, const leaves& total) const;

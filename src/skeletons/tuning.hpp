@@ -16,11 +16,6 @@ using index32 = val<std::uint32_t>;
 
 inline constexpr unsigned max_lanes = 16;
 
-inline std::size_t tune(const char* name, std::size_t usual) {
-    const char* v = std::getenv(name);
-    return v ? std::size_t(std::atol(v)) : usual;
-} // TEMPORARY
-
 /// Whether kernels that share tiles among a large group suit the device.
 inline bool uses_tiles(const schedule& plan) {
     return plan.gpu && plan.group_size >= warp::size;

@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
 
-add_executable(metakern_bench race.cpp flat.cpp flat_inputs.cpp kernels.cpp matrices.cpp startup.cpp)
+add_executable(metakern_bench race.cpp flat.cpp flat_inputs.cpp flat_runner.cpp kernels.cpp matrices.cpp startup.cpp
+    sweep.cpp)
 metakern_own_target(metakern_bench)
 target_link_libraries(metakern_bench PRIVATE metakern benchmark::benchmark fmt::fmt OpenCL::OpenCL)
 target_include_directories(metakern_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)

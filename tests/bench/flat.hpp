@@ -24,7 +24,10 @@ bool is_right(const workload& w, const bytes& result);
 /// The race, with `ours` first and then every peer that the device has.
 race flat_race(const workload& w, std::vector<contestant> ours);
 
-/// metakern's algorithm on ranges.
-contestant range_contestant(const workload& w);
+/// The ways in which a user can ask for a job.
+enum class interface { ranges, iterators, expression, lambda, view, typed_kernel, streamed_kernel };
+
+bool offers(interface way, job what);
+contestant metakern_contestant(const workload& w, interface way);
 
 } // namespace bench

@@ -21,6 +21,7 @@ constexpr double burst_seconds = 0.015;
 constexpr double patience_seconds = 6;
 
 bool anything_wrong = false;
+std::vector<standing> standings;
 
 double seconds_for(const std::function<void()>& work) {
     const auto start = std::chrono::steady_clock::now();
@@ -90,21 +91,26 @@ void run_race(benchmark::State& state, const std::string& name, const race& r) {
     mk::flush_cache(); // a binary being saved would take a core
     for ([[maybe_unused]] auto round : state) {
         for (std::size_t k = 0; k < logs.size(); ++k) {
-            if (logs[k].spent < patience_seconds)
+            if (logs[k].spent < (name.starts_with("sweep") ? 0.1 : 1) * patience_seconds)
                 run_burst(r, r.contestants[k], logs[k]);
         }
         state.SetIterationTime(median(logs[0].times));
     }
+    standings.push_back({name, {}, r.traffic / median(logs[0].times) / bandwidth});
     for (std::size_t k = 0; k < logs.size(); ++k) {
         const std::string& who = r.contestants[k].name;
         const double time = median(logs[k].times);
         state.counters[who] = time;
+        standings.back().seconds.emplace_back(who, time);
         anything_wrong = anything_wrong || (!logs[k].right && who.starts_with("metakern"));
         const std::string rate = r.traffic == 0 ? ""
                                                 : fmt::format("{:9.1f} {:5.0f}%", r.traffic / time / 1e9,
                                                               100 * r.traffic / time / bandwidth);
-        fmt::print("{:44} {:22} {:>12} {:16} {:8.2f}x{}\n", k == 0 ? name : "", who, duration_text(time),
-                   rate, time / median(logs[0].times), logs[k].right ? "" : "  WRONG RESULT");
+        fmt::print("{:52} {:18} {:>12} {:16} {:8.2f}x{}\n", k == 0 ? name : "", who, duration_text(time),
+                   rate, time / median(logs[0].times),
+                   logs[k].right                 ? ""
+                   : who.starts_with("metakern") ? "  WRONG"
+                                                 : "  (fails the check)");
     }
     state.counters["traffic"] = r.traffic;
     state.counters["bandwidth"] = bandwidth;
@@ -118,7 +124,7 @@ public:
         const mk::device_info& on = mk::default_device().info();
         fmt::print("{}, {} compute units, driver {}. Copy bandwidth: {:.1f} GB/s.\n", on.name,
                    on.compute_units, on.driver_version, copy_bandwidth() / 1e9);
-        fmt::print("{:44} {:22} {:>12} {:>9} {:>6} {:>9}\n", "benchmark", "contestant", "median", "GB/s",
+        fmt::print("{:52} {:18} {:>12} {:>9} {:>6} {:>9}\n", "benchmark", "contestant", "median", "GB/s",
                    "share", "ratio");
         return true;
     }
@@ -149,8 +155,12 @@ int main(int argc, char** argv) try {
     bench::add_kernel_races();
     bench::add_matrix_races();
     bench::add_startup_races();
+    bench::add_sweep_races();
     bench::heading_reporter reporter;
-    benchmark::RunSpecifiedBenchmarks(&reporter);
+    // The sweep is long, and runs only when asked for.
+    const std::string filter = benchmark::GetBenchmarkFilter();
+    benchmark::RunSpecifiedBenchmarks(&reporter, filter.empty() || filter == "." ? "-^sweep" : filter);
+    bench::print_sweep_summary(bench::standings);
     return bench::anything_wrong ? 1 : 0;
 } catch (const std::exception& failure) {
     std::fprintf(stderr, "%s\n", failure.what());

@@ -17,6 +17,16 @@ struct race {
     bool resets = false;
 };
 
+/// How a race ended.
+struct standing {
+    std::string name;
+    std::vector<std::pair<std::string, double>> seconds; ///< by contestant
+    double share_of_bandwidth;
+};
+
+/// Ranks the sweep's cells among `all`, if there are any.
+void print_sweep_summary(const std::vector<standing>& all);
+
 /// Registers a benchmark. `prepare` runs only if the filter selects it.
 void add_race(const std::string& name, std::function<race()> prepare);
 
@@ -41,5 +51,6 @@ void add_flat_races();
 void add_kernel_races();
 void add_matrix_races();
 void add_startup_races();
+void add_sweep_races();
 
 } // namespace bench
