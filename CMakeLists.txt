@@ -75,6 +75,7 @@ if(METAKERN_TESTS)
     # Adds a test that keeps its cache in the build folder. The command may start with NAME=value.
     function(metakern_test name)
         add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E env METAKERN_CACHE_DIR=${PROJECT_BINARY_DIR}/cache ${ARGN})
+        set_tests_properties(${name} PROPERTIES TIMEOUT 900)
     endfunction()
     add_subdirectory(examples)
     add_subdirectory(tests)

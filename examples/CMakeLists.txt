@@ -7,7 +7,7 @@ target_compile_definitions(example_main PUBLIC EXAMPLES_DIR="${CMAKE_CURRENT_SOU
 target_precompile_headers(example_main PRIVATE example.hpp)
 
 foreach(name demo stream_reverse row_mean transpose stencil histogram mandelbrot black_scholes scale image_statistics
-        normalise_signals)
+        normalise_signals kmeans conjugate_gradient)
     add_executable(${name} ${name}.cpp)
     metakern_own_target(${name})
     target_link_libraries(${name} PRIVATE example_main)

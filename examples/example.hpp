@@ -25,8 +25,14 @@ void expect_close(const char* what, const Given& given, const Expected& expected
     const auto close = [&](double a, double b) {
         return std::abs(a - b) <= tolerance * std::max(1.0, std::abs(b));
     };
-    if (!std::equal(given.begin(), given.end(), expected.begin(), expected.end(), close))
-        throw std::runtime_error(std::string(what) + " differs from the host's result");
+    const auto [ours, hosts] =
+        std::mismatch(given.begin(), given.end(), expected.begin(), expected.end(), close);
+    if (ours != given.end() && hosts != expected.end())
+        throw std::runtime_error(std::string(what) + ": element " + std::to_string(ours - given.begin()) +
+                                 " is " + std::to_string(*ours) + ", and the host's " +
+                                 std::to_string(*hosts));
+    if (ours != given.end() || hosts != expected.end())
+        throw std::runtime_error(std::string(what) + ": the host's result has another size");
     std::printf("%s: agrees with the host\n", what);
 }
 

@@ -99,6 +99,21 @@ TEST_CASE("results are as if inputs were read first") {
         mk::transform(mk::counting(n), a, [&](auto i) { return a[n - 1 - i] + a[1]; });
         CHECK(a.to_host() == tabulate(n, [&](size_t i) { return host[n - 1 - i] + 2; }));
     }
+    SUBCASE("through a function's captured vector") {
+        const mk::function mirror("mirror", [&](mk::val<size_t> i) { return a[n - 1 - i]; });
+        mk::transform(mk::counting(n), a, mirror);
+        CHECK(a.to_host() == std::vector(host.rbegin(), host.rend()));
+    }
+    SUBCASE("through a predicate or a comparator") {
+        mk::vector<int> v{5, 1, 9, 3, 7};
+        CHECK(mk::partition(v, [&](auto x) { return x < v[0]; }) == 2);
+        CHECK(v.to_host() == std::vector{1, 3, 5, 9, 7});
+        const auto part = a.slice(0, scaled(20000));
+        mk::sort(part, [&](auto x, auto y) {
+            return a[part.size() - 1] - x < a[part.size() - 1] - y && a[0] == 1;
+        });
+        CHECK(part.to_host() == tabulate(part.size(), [&](size_t i) { return int(part.size() - i); }));
+    }
     SUBCASE("on the host") {
         std::vector<int> data = host;
         mk::copy(std::span(data).first(n - 1), std::span(data).subspan(1));
@@ -141,6 +156,45 @@ TEST_CASE("guards keep loads and divisions from faulting, widened or not") {
     CHECK(mk::map(v, lookup).to_host() == tabulate(1000, [&](size_t i) {
               return std::array{100, 401, 0, 0, 0}[size_t(x[i])];
           }));
+}
+
+TEST_CASE("a guard holds past later stores, and around lambda arms") {
+    const mk::vector<float> a{1, 2};
+    const mk::vector<size_t> indices(
+        tabulate(600, [](size_t i) { return i % 2 == 0 ? size_t{1} : size_t{1} << 44U; }));
+    mk::vector<float> y(600);
+    mk::vector<float> z(600);
+    mk::transform(indices, mk::zip(y, z), [&](auto j) {
+        const auto inner = mk::select(
+            j > 0, [&] { return a[j] * 1.0F; }, [] { return 0.0F; });
+        const auto mixed = mk::select(j < 2, mk::max(0.0F, a[j]), [] { return 0.0F; });
+        return std::tuple(mixed, mk::select(j < 2, a[j] + inner, -1.0F));
+    });
+    CHECK(y.to_host() == tabulate(600, [](size_t i) { return i % 2 == 0 ? 2.0F : 0.0F; }));
+    CHECK(z.to_host() == tabulate(600, [](size_t i) { return i % 2 == 0 ? 4.0F : -1.0F; }));
+}
+
+TEST_CASE("a widened loop ends at its break, and counts down by a step that is an argument") {
+    const int limit = INT32_MAX;
+    const mk::scalar<int> step = -1;
+    const auto turns = [&](auto x) {
+        mk::var<int> count = 0;
+        mk::for_(limit, 0, mk::val<int>(step), [&](auto k) {
+            mk::if_(limit - k >= x, [] { mk::break_(); });
+            ++count;
+        });
+        return count;
+    };
+    CHECK(mk::map(mk::vector(sequence<int>(1000)), turns).to_host() == sequence<int>(1000));
+}
+
+TEST_CASE("a typed standard functor converts its operands, and host iterators are ranges") {
+    std::vector<int> host{2'000'000'000, -1};
+    mk::vector<int64_t> squares(2);
+    mk::transform(host.begin(), host.end(), host.begin(), squares.begin(), std::multiplies<int64_t>{});
+    CHECK(squares.to_host() == std::vector<int64_t>{4'000'000'000'000'000'000, 1});
+    mk::sort(host.begin(), host.end(), std::less<unsigned>{});
+    CHECK(host.back() == -1);
 }
 
 TEST_CASE("control flow in a lambda gives each element its own path") {

@@ -244,6 +244,17 @@ TEST_CASE("functions call each other, print once, and serve both builders") {
           tabulate(40, [](size_t i) { return int(i * i * i - i * i); }));
 }
 
+TEST_CASE("a captured matrix takes a row and a column") {
+    const mk::matrix<int> in(2, 3, {1, 2, 3, 4, 5, 6});
+    mk::matrix<int> out(3, 2);
+    mk::kernel("turn", [&] {
+        out(mk::global_id(0), mk::global_id(1)) = in(mk::global_id(1), mk::global_id(0)) + in(0, 0);
+    })(mk::grid(3, 2));
+    CHECK(out.to_host() == std::vector{2, 5, 3, 6, 4, 7});
+    check_error([] { mk::kernel("past", [] { mk::private_array<int>(2)[5] = 1; }); },
+                {"index 5", "2 elements"});
+}
+
 TEST_CASE("a kernel and a function may capture vectors") {
     const mk::vector<int> table{10, 20, 30};
     const mk::function look("look", [&](mk::val<int> i) { return table[i]; });

@@ -121,6 +121,29 @@ TEST_CASE("a padded struct is an accumulator") {
     CHECK(mk::reduce(v, padded{}, merge) == padded{99, 500, 2000});
 }
 
+TEST_CASE("vecs and tuples give an accurate sum for each part") {
+    const mk::vector<float> tenths(scaled(3'000'000), 0.1F);
+    const auto exact = double(0.1F) * double(tenths.size());
+    const auto [floats, ints] = mk::sum(mk::zip(tenths, mk::cast<int8_t>(tenths + 100)));
+    CHECK(std::abs(floats - exact) <= 1e-6 * exact);
+    CHECK(ints == 100 * int64_t(tenths.size()));
+    CHECK(std::abs(mk::sum(mk::map(tenths, [](auto x) { return mk::make<mk::float3>(0, 1, x); })).z -
+                   exact) <= 1e-6 * exact);
+}
+
+TEST_CASE("a table of structs does not upset the lanes, and a lambda that writes is refused") {
+    const mk::vector<padded> table(2);
+    const auto weigh = [&](auto x) {
+        mk::var<double> total = 0;
+        mk::for_(0, 2, [&](auto k) { total += mk::exp(table[k].weight * x); });
+        return total;
+    };
+    mk::vector<double> x(1000);
+    CHECK(mk::sum(mk::map(x, weigh)) == 2000);
+    check_error([&] { mk::sum(mk::map(mk::counting(1000), [&](auto i) { return x[i] += 1, 1; })); },
+                {"several times", "mk::for_each"});
+}
+
 TEST_CASE("empty ranges give 0, init, or an error") {
     const mk::vector<float> none;
     CHECK(mk::sum(none) == 0);
@@ -201,6 +224,7 @@ TEST_CASE("a result left on the device feeds later calls") {
     const mk::scalar<float> total = mk::sum(x, mk::on_device);
     const mk::scalar<float> twice = total + total;
     CHECK(twice.get() == 2);
+    CHECK(bool(total < twice));
     CHECK(mk::map(x, [&](auto v) { return v * twice; }).at(2) == 1);
     mk::kernel("set", [](mk::val<float> value, mk::span<float> out) { out[0] = value; })(mk::grid(1), twice,
                                                                                          x);

@@ -52,6 +52,7 @@ TEST_CASE("iterators are random access, and assigning one copies no element") {
     CHECK(std::vector<int>(a.begin(), a.end()) == std::vector{1, 2, 3, 4});
     CHECK(mk::vector<int>(b.begin() + 2, b.end()).to_host() == std::vector{7, 8});
     check_error([&] { mk::reverse(a.begin(), c.end()); }, {"different vectors"});
+    check_error([&] { mk::sum(mk::strided(a, 2).begin(), mk::strided(a, 3).end()); }, {"different views"});
     check_error([&] { mk::reverse(a.end(), a.begin()); }, {"after the last"});
     check_error([&] { mk::reverse(a.begin(), a.end() + 1); }, {"5 elements", "out of range"});
 }

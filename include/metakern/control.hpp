@@ -11,6 +11,8 @@ using block_body = function_ref<void()>;
 
 handle branch(const operand& condition, block_body body, place where);
 void otherwise(const handle& ended_branch, block_body body, place where);
+handle choose(type result, const operand& condition, function_ref<handle()> if_true,
+              function_ref<handle()> if_false);
 void counted_loop(const operand& begin, const operand& end, const operand& step,
                   function_ref<void(const handle&)> body, place where);
 void tested_loop(function_ref<handle()> condition, block_body body, place where);
@@ -81,7 +83,7 @@ open_if if_(const Condition& condition, Body&& body, place where = place::here()
 }
 
 /// Runs `body(i)` for i = begin, begin + step, ... while i < end. The bounds are read once. A negative
-/// literal step counts down, while i > end.
+/// step counts down, while i > end.
 template <expression Begin, expression End, expression Step, class Body>
 requires(!std::is_same_v<Body, place>) void for_(const Begin& begin, const End& end, const Step& step,
                                                  Body&& body, place where = place::here()) {
@@ -144,10 +146,10 @@ auto select(const Condition& condition, const A& a, const B& b) {
         if constexpr (!detail::on_device<Condition, arm_a, arm_b>) {
             return condition ? result(detail::evaluate(a)) : result(detail::evaluate(b));
         } else if constexpr (deferred) {
-            var<result> chosen(place{});
-            if_(condition, [&] { chosen = detail::evaluate(a); }, {})
-                .else_([&] { chosen = detail::evaluate(b); }, {});
-            return val<result>(chosen);
+            return val<result>(detail::choose(
+                type_of<result>(), detail::lowered(condition),
+                [&] { return detail::convert_to<result>(detail::evaluate(a)); },
+                [&] { return detail::convert_to<result>(detail::evaluate(b)); }));
         } else if constexpr (detail::tuple_like<result>) {
             return val<result>(detail::select(detail::lowered(condition), detail::convert_to<result>(a),
                                               detail::convert_to<result>(b)));

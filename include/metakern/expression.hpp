@@ -109,7 +109,8 @@ decltype(auto) with_last_first(const Use& use, Args&&... args) {
 
 /// `map(r..., f)`: the lazy range of `f(r[i]...)`.
 template <range First, class... Rest>
-requires(sizeof...(Rest) > 0) auto map(const First& first, const Rest&... rest) {
+requires(sizeof...(Rest) > 0) auto map(First&& first, Rest&&... rest) {
+    detail::check_borrowable<First, Rest...>();
     return detail::with_last_first([](const auto& f, const auto&... r) { return detail::lazy(f, r...); },
                                    first, rest...);
 }

@@ -84,6 +84,10 @@ auto subrange(const iterator<View>& first, const iterator<Other>& last) {
         if (first.view().memory().buffer != last.view().memory().buffer)
             detail::fail("the two iterators belong to different vectors");
         count += std::ptrdiff_t(last.view().memory().offset - first.view().memory().offset);
+    } else if (!detail::reads_alike(
+                   [&](const detail::handle& i) { detail::load_at(first.view(), position(i)); },
+                   [&](const detail::handle& i) { detail::load_at(last.view(), position(i)); })) {
+        detail::fail("the two iterators belong to different views");
     }
     if (count < 0)
         detail::fail("the first iterator lies after the last");

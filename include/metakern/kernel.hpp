@@ -50,6 +50,9 @@ handle bind_argument(A& x) {
     if constexpr (!span_type<P>) {
         if constexpr (device_range<A> && rank_of<A> == 0)
             return convert_to<P>(load_at(x, position(literal(0))));
+        else if constexpr (std::is_floating_point_v<bare<A>> && std::is_integral_v<P>)
+            static_assert(never<A>, "metakern: this parameter is an integer, and would drop the fraction: "
+                                    "convert the argument yourself");
         else if constexpr (std::is_convertible_v<A&, P>)
             return metakern::argument(static_cast<P>(x)).metakern_node;
         else
@@ -125,6 +128,11 @@ public:
     void operator()(const queue& on, const grid& over, A&&... arguments) const {
         const detail::queue_choice choice(&on);
         (*this)(over, arguments...);
+    }
+
+    template <std::integral Size, class... A>
+    void operator()(Size /*size*/, A&&... /*arguments*/) const {
+        static_assert(detail::never<Size>, "metakern: pass the number of work-items as mk::grid(n)");
     }
 
     /// The OpenCL C for contiguous arguments, in its portable form. source_of() shows what a call really ran.

@@ -254,8 +254,9 @@ template <bool PerRow>
 struct axis {
     /// `values`, one for each row or column, as an operand of a matrix expression.
     template <range R>
-    auto operator()(const R& values) const {
-        return broadcast_view<detail::view_t<const R>, PerRow>(detail::view_of(values));
+    auto operator()(R&& values) const {
+        detail::check_borrowable<R>();
+        return broadcast_view<detail::view_t<R>, PerRow>(detail::view_of(values));
     }
 };
 

@@ -153,23 +153,44 @@ void store_at(R&& r, const position& row, const position& col, const V& x) {
         store_at(r, col, x);
 }
 
-/// std::plus<T> and its kin as their transparent forms, which take device values.
+/// `Standard<T>` for device values: it converts its operands to T, as the standard one does.
+template <template <class> class Standard, class T>
+struct typed_functor {
+    auto operator()(const auto& a, const auto& b) const {
+        return val<decltype(Standard<T>{}(T{}, T{}))>(Standard<void>{}(val<T>(a), val<T>(b)));
+    }
+};
+
+/// `f`, in a form that takes device values.
 template <class F>
 const F& generic(const F& f) {
     return f;
 }
-#define METAKERN_TRANSPARENT(name)                                                                           \
-    template <class T>                                                                                       \
-    std::name<> generic(const std::name<T>& /*f*/) {                                                         \
+#define METAKERN_TYPED(name)                                                                                 \
+    template <storable T>                                                                                    \
+    typed_functor<std::name, T> generic(const std::name<T>& /*f*/) {                                         \
         return {};                                                                                           \
     }
-METAKERN_TRANSPARENT(plus)
-METAKERN_TRANSPARENT(minus)
-METAKERN_TRANSPARENT(multiplies)
-METAKERN_TRANSPARENT(less)
-METAKERN_TRANSPARENT(greater)
-METAKERN_TRANSPARENT(equal_to)
-#undef METAKERN_TRANSPARENT
+METAKERN_TYPED(plus)
+METAKERN_TYPED(minus)
+METAKERN_TYPED(multiplies)
+METAKERN_TYPED(less)
+METAKERN_TYPED(greater)
+METAKERN_TYPED(equal_to)
+#undef METAKERN_TYPED
+
+/// Whether `Op` is the standard functor, for values of type T.
+template <class Op, template <class> class Standard, class T>
+inline constexpr bool is_standard = std::is_same_v<Op, Standard<void>> || std::is_same_v<Op, Standard<T>>;
+
+/// A view borrows host memory, so that memory must outlive the statement.
+template <class... R>
+constexpr void check_borrowable() {
+    static_assert(((!host_range<R> || std::is_lvalue_reference_v<R> ||
+                    std::ranges::enable_borrowed_range<bare<R>>)&&...),
+                  "metakern: a view of a temporary host container would dangle: name the container, or wrap "
+                  "it in mk::vector");
+}
 
 /// Traces a user's function. Its host numbers are literals if it captures nothing, and arguments otherwise.
 template <class F, class... T>

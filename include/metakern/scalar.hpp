@@ -28,7 +28,7 @@ template <class T>
 class scalar : public view_base<scalar<T>, T, 0> {
 public:
     explicit scalar(vector<T> one) : value_(std::move(one)) {}
-    explicit scalar(const T& value = {}) : value_(1, value) {}
+    scalar(const T& value = {}) : value_(1, value) {}
     scalar(const queue& on, const T& value) : value_(on, 1, value) {}
     /// Evaluates an expression of scalars.
     template <device_range R>
@@ -49,10 +49,6 @@ public:
         value_ = expression;
         return *this;
     }
-
-    /// Waits for the value and brings it to the host.
-    [[nodiscard]] T get() const { return value_.at(0); }
-    explicit operator T() const { return get(); }
 
     [[nodiscard]] std::size_t size() const { return 1; }
     [[nodiscard]] scalar_view<T> view() const { return scalar_view<T>(memory()); }

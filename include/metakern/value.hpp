@@ -250,9 +250,9 @@ struct typed : Traced {
     METAKERN_UPDATE(%=, remainder, qualifier)                                                                \
     METAKERN_UPDATE(&=, bit_and, qualifier)                                                                  \
     METAKERN_UPDATE(|=, bit_or, qualifier)                                                                   \
-    METAKERN_UPDATE(^=, bit_xor, qualifier) METAKERN_UPDATE(<<=, shift_left, qualifier)                      \
-        METAKERN_UPDATE(>>=, shift_right, qualifier) void                                                    \
-        operator++() qualifier {                                                                             \
+    METAKERN_UPDATE(^=, bit_xor, qualifier)                                                                  \
+    METAKERN_UPDATE(<<=, shift_left, qualifier)                                                              \
+    METAKERN_UPDATE(>>=, shift_right, qualifier) void operator++() qualifier {                               \
         metakern_update(detail::operation::add, literal(1));                                                 \
     }                                                                                                        \
     void operator--() qualifier {                                                                            \

@@ -82,6 +82,8 @@ public:
         return *this;
     }
 
+    void swap(vector& other) noexcept { std::swap(memory_, other.memory_); }
+
     /// Keeps the first elements and fills any new ones with `value`. Views keep the old storage.
     void resize(std::size_t count, const T& value = {}) {
         if (count == size())

@@ -66,6 +66,10 @@ public:
         return value;
     }
 
+    /// Waits for a scalar, and brings it to the host.
+    [[nodiscard]] T get() const requires(Rank == 0) { return at(0); }
+    explicit operator T() const requires(Rank == 0) { return at(0); }
+
     /// The elements, brought to the host. A matrix gives packed rows.
     [[nodiscard]] std::vector<T> to_host() const {
         if constexpr (std::is_same_v<T, bool>) {
@@ -94,6 +98,16 @@ public:
         return detail::subscript(detail::view_of(self()), i);
     }
 
+    /// The scalar at (row, col) of a matrix, inside a typed kernel or an algorithm's lambda.
+    template <expression Row, expression Col>
+    requires(Rank == 2) auto operator()(const Row& row, const Col& col, place where = place::here()) {
+        return cell(self(), row, col, where);
+    }
+    template <expression Row, expression Col>
+    requires(Rank == 2) auto operator()(const Row& row, const Col& col, place where = place::here()) const {
+        return cell(self(), row, col, where);
+    }
+
     /// Copies the elements of a range of the same shape.
     template <range R>
     Derived& operator=(const R& source) { // NOLINT(misc-unconventional-assign-operator)
@@ -117,7 +131,15 @@ public:
     METAKERN_IN_PLACE(^) METAKERN_IN_PLACE(<<) METAKERN_IN_PLACE(>>)
 #undef METAKERN_IN_PLACE
 
-        private : Derived& self() {
+        private : template <class Matrix>
+                  static auto cell(Matrix& m, const position& row, const position& col, place where) {
+        const auto view = detail::view_of(m);
+        const detail::handle node = detail::load_directly(
+            {row, where}, [&](const position& at) { return view.load(at, col).metakern_node; });
+        return std::conditional_t<writable_range<Matrix>, ref<T>, val<T>>(node);
+    }
+
+    Derived& self() {
         return static_cast<Derived&>(*this);
     }
     [[nodiscard]] const Derived& self() const {

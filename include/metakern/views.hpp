@@ -30,6 +30,7 @@ private:
 /// The elements of `r` from last to first.
 template <range R>
 auto reversed(R&& r) {
+    detail::check_borrowable<R>();
     return reversed_view<detail::view_t<R>>(detail::view_of(r));
 }
 
@@ -61,6 +62,7 @@ private:
 /// Elements 0, step, 2 * step, ... of `r`.
 template <range R>
 auto strided(R&& r, std::size_t step) {
+    detail::check_borrowable<R>();
     return strided_view<detail::view_t<R>>(detail::view_of(r), step);
 }
 
@@ -105,9 +107,10 @@ private:
 /// The elements `r[indices[i]]`. A call that uses it waits, and throws if an index was out of range; such an
 /// index touches no memory outside `r`.
 template <range R, range Indices>
-auto permuted(R&& r, const Indices& indices, place where = place::here()) {
-    return permuted_view<detail::view_t<R>, detail::view_t<const Indices>>(detail::view_of(r),
-                                                                           detail::view_of(indices), where);
+auto permuted(R&& r, Indices&& indices, place where = place::here()) {
+    detail::check_borrowable<R, Indices>();
+    return permuted_view<detail::view_t<R>, detail::view_t<Indices>>(detail::view_of(r),
+                                                                     detail::view_of(indices), where);
 }
 
 /// See zip().
@@ -145,6 +148,7 @@ private:
 /// Tuples of the elements of ranges of one shape.
 template <range... R>
 auto zip(R&&... r) {
+    detail::check_borrowable<R...>();
     return zip_view<detail::view_t<R>...>(detail::view_of(r)...);
 }
 

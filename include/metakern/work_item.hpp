@@ -5,6 +5,8 @@
 #include <metakern/control.hpp>
 #include <metakern/operators.hpp>
 
+#include <string> // the lightest header with std::plus
+
 namespace metakern {
 namespace detail {
 
@@ -60,13 +62,13 @@ inline void local_barrier(place where = place::here()) {
 
 /// Folds `x` over the group in the order of the work-items, and gives each the result. `op` must be
 /// associative. Every work-item of the group must make the call.
-template <expression X, class Op, class T = detail::plain_t<X>>
-val<T> group_reduce(const X& x, const Op& op, place where = place::here()) {
+template <expression X, class Op = std::plus<>, class T = detail::plain_t<X>>
+val<T> group_reduce(const X& x, const Op& op = {}, place where = place::here()) {
     return val<T>(detail::group_reduce(detail::convert_to<T>(x), detail::as_combiner<T>(op), nullptr, where));
 }
 
 /// As group_reduce(), within each run of `team` work-items: a power of two that divides the group.
-template <expression X, class Op, class T = detail::plain_t<X>>
+template <expression X, class Op = std::plus<>, class T = detail::plain_t<X>>
 val<T> team_reduce(const X& x, const Op& op, const val<std::uint32_t>& team, place where = place::here()) {
     return val<T>(detail::group_reduce(detail::convert_to<T>(x), detail::as_combiner<T>(op),
                                        &team.metakern_node, where));
@@ -81,15 +83,15 @@ struct scanned {
 };
 
 /// Folds each prefix of the group, under the rules of group_reduce().
-template <expression X, class Op, class T = detail::plain_t<X>>
-scanned<T> group_scan(const X& x, const Op& op, place where = place::here()) {
+template <expression X, class Op = std::plus<>, class T = detail::plain_t<X>>
+scanned<T> group_scan(const X& x, const Op& op = {}, place where = place::here()) {
     const auto folds = detail::group_scan(detail::convert_to<T>(x), detail::as_combiner<T>(op), where);
     return {val<T>(folds[0]), val<T>(folds[1]), val<T>(folds[2])};
 }
 
 /// The fold of `x` over the group's work-items up to and including this one.
-template <expression X, class Op, class T = detail::plain_t<X>>
-val<T> group_inclusive_scan(const X& x, const Op& op, place where = place::here()) {
+template <expression X, class Op = std::plus<>, class T = detail::plain_t<X>>
+val<T> group_inclusive_scan(const X& x, const Op& op = {}, place where = place::here()) {
     return metakern::group_scan(x, op, where).inclusive;
 }
 

@@ -23,6 +23,7 @@ node_id add_parameter(recorder& r, const parameter& p, std::size_t index, std::s
 
 void find_properties(function_definition& f) {
     const tape& code = f.body;
+    f.written = code.written_arrays(0);
     f.can_trap = false;
     for (node_id id = 0; id < code.size(); ++id) {
         const opcode op = code[id].op;

@@ -1,6 +1,7 @@
 #include "ir/arithmetic.hpp"
 #include "ir/replay.hpp"
 
+#include <metakern/convert.hpp>
 #include <metakern/skeleton.hpp>
 
 namespace metakern::skeleton {
@@ -26,6 +27,8 @@ leaves leaves_of(const any& value) {
 }
 
 any assemble(type whole, std::span<const any> parts) {
+    if (whole.is_vector() && parts.size() > 1)
+        return cast(whole, join_lanes(parts));
     detail::recorder& r = detail::active();
     const std::vector<detail::node_id> ids = nodes_of(r, parts);
     std::span<const detail::node_id> rest(ids);

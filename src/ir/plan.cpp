@@ -138,7 +138,7 @@ private:
 
     /// The next typed statement that may change what `id` reads.
     [[nodiscard]] node_id next_change(node_id id) const {
-        if (code_[id].op == opcode::call)
+        if (code_[id].op != opcode::load && code_[id].op != opcode::read)
             return std::min(next_array_write_, next_fence_);
         const auto write = next_write_.find(resource(id));
         return std::min(write == next_write_.end() ? no_node : write->second,
@@ -177,8 +177,11 @@ private:
     void visit_value(node_id id) {
         const node& n = code_[id];
         uses& u = uses_[id];
-        const bool reads =
-            n.op == opcode::load || n.op == opcode::read || (n.op == opcode::call && code_.can_trap(id));
+        // A guard counts as a read of what it guards, so that a later store holds the whole guard and not the
+        // load alone.
+        const bool guards = lazy_[id] && code_.first_guarded_operand(id) < code_.operands(id).size();
+        const bool reads = guards || n.op == opcode::load || n.op == opcode::read ||
+                           (n.op == opcode::call && code_.can_trap(id));
         const bool in_place = u.first_in_place != no_node;
         out_.fixed[id] = n.op == opcode::named || (reads && in_place && next_change(id) < u.last_in_place);
         const bool pinned = out_.fixed[id] || (reads && std::min(next_change(id), next_raw_) < u.last);
@@ -205,7 +208,7 @@ private:
             std::uint32_t arms = 0;
             const std::size_t guarded = code_.first_guarded_operand(id);
             const auto inputs = code_.operands(id);
-            if (guarded < inputs.size() && lazy_[id]) {
+            if (guards) {
                 arms = std::uint32_t(regions_.size());
                 regions_.insert(regions_.end(), 2, {in_region});
                 if (regions_.size() > 4 * max_trace_nodes)

@@ -340,10 +340,7 @@ body_printer::text body_printer::call(node_id id) {
         } else if (p.is == part::size) {
             arguments.push_back(size_of(inputs[p.slot]));
         } else if (!open || p.slot + 1 != definition.parameters.size()) {
-            const bool is_const = p.slot < definition.parameters.size()
-                                      ? definition.parameters[p.slot].read_only
-                                      : !definition.has_effects;
-            if (p.is == part::pointer && !is_const)
+            if (p.is == part::pointer && code_.writes_operand(id, p.slot))
                 note_written(inputs[p.slot]);
             arguments.push_back(expression(inputs[p.slot]).code);
         }

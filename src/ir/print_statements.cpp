@@ -263,7 +263,7 @@ void body_printer::statement(node_id id) {
                                     : "barrier(CLK_LOCAL_MEM_FENCE);");
         case opcode::jump: return line(std::array{"break;", "continue;", "return;"}[n.data]);
         case opcode::loop_test:
-            if (!name_[n.block - 1].empty())
+            if (code_[n.block - 1].op == opcode::loop && !name_[n.block - 1].empty())
                 return; // the loop's head holds it
             return line(fmt::format("if (!{}) break;", within(inputs[0], precedence::prefix)));
         case opcode::result: return line(fmt::format("return {};", expression(inputs[0]).code));
@@ -326,8 +326,10 @@ void body_printer::open_block(node_id id) {
         const std::string begin = beside(inputs[0], id, precedence::conditional);
         const std::string end = beside(inputs[1], id, precedence::shift);
         const std::string step = beside(inputs[2], id, precedence::conditional);
-        line(fmt::format("for ({} {} = {}; {} {} {}; {}) {{", n.type.name(), i, begin, i,
-                         n.data != 0 ? '>' : '<', end,
+        const std::string test = n.data == 2 ? fmt::format("{2} > 0 ? {0} < {1} : {0} > {1}", i, end,
+                                                           within(inputs[2], precedence::sum))
+                                             : fmt::format("{} {} {}", i, n.data != 0 ? '>' : '<', end);
+        line(fmt::format("for ({} {} = {}; {}; {}) {{", n.type.name(), i, begin, test,
                          step == "1" ? "++" + i : fmt::format("{} += {}", i, step)));
     }
     ++indent_;

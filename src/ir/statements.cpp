@@ -8,6 +8,8 @@
 #include <metakern/control.hpp>
 #include <metakern/work_item.hpp>
 
+#include <algorithm>
+
 namespace metakern::detail {
 namespace {
 
@@ -34,6 +36,15 @@ void store(recorder& r, node_id target, operation op, node_id value) {
         return;
     }
     check_writable(r, target);
+    if (const node_id root = r.code.target_root(target); r.code[root].op == opcode::load) {
+        const node& array = r.code[r.code.operand(root, 0)];
+        const node& index = r.code[r.code.operand(root, 1)];
+        const bool has_fixed_size = array.op == opcode::local_array || array.op == opcode::private_array;
+        if (has_fixed_size && index.op == opcode::literal && index.data >= array.data &&
+            r.block() == array.block)
+            raise("the index {} is out of range for an array of {} elements, near {}",
+                  std::int64_t(index.data), array.data, to_string(r.current_place()));
+    }
     r.add({opcode::store, {}, std::uint64_t(op)}, {target, value});
 }
 
@@ -59,13 +70,10 @@ handle declare(type t, const operand* initial, std::string_view name, place wher
     if (!name.empty())
         check_identifier(name, "a variable");
     recorder& r = initial != nullptr ? active({initial}) : active();
-    std::vector<node_id> value;
-    // A variable of no type takes that of the first value assigned to it.
-    if (initial != nullptr || !t.is_none())
-        value.push_back(initial != nullptr ? convert(r, t, r.take(*initial)) : r.zero(t));
+    const node_id value = initial != nullptr ? convert(r, t, r.take(*initial)) : r.zero(t);
     r.at(where);
-    const type held = value.empty() ? t : r.type_of(value[0]);
-    return r.wrap(r.add({opcode::read, held}, {r.add({opcode::variable, held, 0, 0, name}, value)}));
+    const node_id variable = r.add({opcode::variable, r.type_of(value), 0, 0, name}, {value});
+    return r.wrap(r.add({opcode::read, r.type_of(value)}, {variable}));
 }
 
 handle declare_array(address_space space, type t, std::size_t count, std::string_view name, place where) {
@@ -96,6 +104,7 @@ handle element(const handle& array, const operand& index, place where) {
     if (r.type_of(i).is_bool())
         i = convert(r, kind::int32, i);
     r.at(where);
+
     return r.wrap(r.add({opcode::load, r.type_of(from)}, {from, i}));
 }
 
@@ -110,8 +119,7 @@ void assign(const handle& target, operation op, const operand& value, place wher
     recorder& r = active({&left});
     const node_id x = r.take(value);
     node_id to = r.take(left);
-    if (r.code[to].op == opcode::read && r.type_of(to).is_none())
-        r.code.nodes[to].type = r.code.nodes[r.code.operand(to, 0)].type = r.type_of(x);
+
     if (op != operation::none && r.code[r.code.target_root(to)].op == opcode::read)
         to = r.take({target, operand::source::variable});
     r.at(where);
@@ -143,6 +151,36 @@ void otherwise(const handle& ended_branch, block_body body, place where) {
     run_block(r, r.add({opcode::otherwise}), body);
 }
 
+handle choose(type result, const operand& condition, function_ref<handle()> if_true,
+              function_ref<handle()> if_false) {
+    recorder& r = active({&condition});
+    const node_id test = convert(r, kind::boolean, r.take(condition));
+    const node_id variable = r.add({opcode::variable, result});
+    std::array<node_id, 2> values{};
+    std::vector<node_id> frame{variable};
+    for (const unsigned arm : {0U, 1U}) {
+        frame.push_back(arm == 0 ? r.add({opcode::branch}, {test}) : r.add({opcode::otherwise}));
+        run_block(r, frame.back(), [&] {
+            values[arm] = convert(r, r.type_of(variable), r.take(arm == 0 ? if_true() : if_false()));
+            r.code.nodes[variable].type = r.type_of(values[arm]);
+            frame.push_back(r.add({opcode::store},
+                                  {r.add({opcode::read, r.type_of(variable)}, {variable}), values[arm]}));
+        });
+        frame.push_back(r.code.size() - 1);
+    }
+    const std::span recorded = std::span(r.code.nodes).subspan(variable);
+    if (std::size_t(std::count_if(recorded.begin(), recorded.end(),
+                                  [](const node& n) { return is_statement(n.op); })) > frame.size())
+        return r.wrap(r.add({opcode::read, r.type_of(variable)}, {variable}));
+    // Arms without statements make a plain choice, which an enclosing guard can cover in turn.
+    for (const node_id id : frame)
+        r.code.nodes[id] = {opcode::literal,       0, kind::int32, 0, r.code[id].first_operand,
+                            r.code[id].first_char, 0};
+    for (node& n : recorded)
+        n.block = is_leaf(n.op) ? 0 : r.block();
+    return r.wrap(select(r, test, values[0], values[1]));
+}
+
 void counted_loop(const operand& begin, const operand& end, const operand& step,
                   function_ref<void(const handle&)> body, place where) {
     recorder& r = active({&begin, &end, &step});
@@ -160,7 +198,9 @@ void counted_loop(const operand& begin, const operand& end, const operand& step,
               to_string(where));
     for (node_id& id : ids)
         id = convert(r, counter, id);
-    const node_id opener = r.add({opcode::counted_loop, counter, std::uint64_t(down)}, ids);
+    const auto is_signed = [](type t) { return t.is_float() || t.is_signed_integer(); };
+    const bool either_way = !is_literal && is_signed(stride.type) && is_signed(counter);
+    const node_id opener = r.add({opcode::counted_loop, counter, either_way ? 2 : std::uint64_t(down)}, ids);
     run_block(r, opener, [&] { body(r.wrap(opener)); });
 }
 

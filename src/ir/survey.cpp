@@ -83,7 +83,7 @@ void survey::note_access(tape& code, const bindings& bound, shape extent, node_i
     widenable = widenable && !(index.varies && array.type.is_struct());
     if (array.op != opcode::buffer)
         return;
-    accesses.push_back({id, std::uint32_t(array.data), false, index.is_affine, index.value});
+    accesses.push_back({id, std::uint32_t(array.data), false, index.is_affine, index.varies, index.value});
     facts_[id].access = std::uint32_t(accesses.size());
     if (index.is_affine) {
         const auto [low, high] = index.value.bounds(extent);
@@ -160,9 +160,15 @@ void survey::run(tape& code, const bindings& bound, shape extent) {
             const facts& x = facts_[inputs[k]];
             out.varies = out.varies || x.varies;
             out.lazy = out.lazy || (x.lazy && !is_statement(n.op));
-            uses_position = uses_position ||
-                            (x.is_affine && !is_constant(x.value) && !out.is_affine && n.op != opcode::load);
+            uses_position =
+                uses_position || (x.is_affine && !is_constant(x.value) && !out.is_affine &&
+                                  !(n.op == opcode::load && code[inputs[0]].op == opcode::buffer));
             widenable = widenable && !(k >= guarded && x.lazy && facts_[inputs[0]].varies);
+        }
+        for (std::size_t k = 0; code.has_callee(id) && k < inputs.size(); ++k) {
+            if (const node& array = code[inputs[k]]; array.op == opcode::buffer)
+                accesses.push_back(
+                    {id, std::uint32_t(array.data), code.writes_operand(id, k), false, out.varies, {}});
         }
         const bool masked = n.block != 0 && facts_[n.block - 1].masked;
         if (is_statement(n.op)) {

@@ -20,10 +20,11 @@ struct affine {
 
 /// A load from, or store to, a bound array.
 struct access {
-    node_id load;
+    node_id load; ///< or the call that is given the array
     std::uint32_t slot;
     bool writes = false;
     bool is_affine = false;
+    bool varies = true; ///< from position to position
     affine index;
 };
 

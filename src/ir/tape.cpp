@@ -1,5 +1,7 @@
 #include "ir/tape.hpp"
 
+#include <algorithm>
+
 namespace metakern::detail {
 
 void counted::release() const noexcept {
@@ -22,6 +24,34 @@ void tape::truncate(node_id first) {
     chars.resize(nodes[first].first_char);
     nodes.resize(first);
     places.resize(first);
+}
+
+bool tape::writes_operand(node_id call, std::size_t index) const {
+    const function_definition& f = callee(call);
+    if (index < f.parameters.size())
+        return !f.parameters[index].read_only;
+    const node_id captured = f.captured.slots[index - f.parameters.size()].node;
+    return std::find(f.written.begin(), f.written.end(), captured) != f.written.end();
+}
+
+std::vector<node_id> tape::written_arrays(node_id first) const {
+    std::vector<node_id> arrays;
+    for (node_id id = first; id < size(); ++id) {
+        const opcode op = nodes[id].op;
+        if (op == opcode::store || op == opcode::atomic ||
+            (op == opcode::raw_hole && is_target(operand(id, 0))))
+            arrays.push_back(operand(target_root(operand(id, 0)), 0));
+        else if (op == opcode::raw_hole)
+            arrays.push_back(operand(id, 0));
+        for (unsigned k = 0; op != opcode::atomic && has_callee(id) && k < operands(id).size(); ++k) {
+            if (writes_operand(id, k))
+                arrays.push_back(operand(id, k));
+        }
+    }
+    std::erase_if(arrays, [&](node_id x) {
+        return nodes[x].op != opcode::buffer || (nodes[x].flags & flag::read_only) != 0;
+    });
+    return arrays;
 }
 
 node_id tape::target_root(node_id id) const {

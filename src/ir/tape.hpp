@@ -67,7 +67,7 @@ enum class opcode : std::uint8_t {
     // Statements that open a block, and the one that closes it.
     branch,
     otherwise,
-    counted_loop, ///< begin, end, step; its value is the counter; data: whether it counts down
+    counted_loop, ///< begin, end, step; its value is the counter; data: 0 up, 1 down, 2 by the step's sign
     loop,
     section, ///< a fragment for a skeleton to replay; never printed
     only_if, ///< printed, without braces, for some targets; data: the feature
@@ -137,6 +137,12 @@ struct tape {
         return op == opcode::call || op == opcode::effect_call || op == opcode::raw_function ||
                (op == opcode::atomic && nodes[id].flags != 0);
     }
+
+    /// Whether the function that a node calls may write to the array that is its operand `index`.
+    [[nodiscard]] bool writes_operand(node_id call, std::size_t index) const;
+
+    /// The buffers that the nodes from `first` on may write to.
+    [[nodiscard]] std::vector<node_id> written_arrays(node_id first) const;
 
     /// Drops node `first` and all after it.
     void truncate(node_id first);
@@ -210,6 +216,7 @@ struct bindings {
 struct function_definition : counted, function_code {
     std::uint64_t serial = 0; ///< stands for the definition in keys
     bindings captured;
+    std::vector<node_id> written; ///< of the captured buffers
 };
 
 inline const function_definition& tape::callee(node_id id) const {

@@ -165,6 +165,26 @@ queue queue_for(function_ref<void(const handle&)> touch) {
     return preferred_queue(record_touch(touch)->trace);
 }
 
+bool reads_alike(function_ref<void(const handle&)> a, function_ref<void(const handle&)> b) {
+    const scoped_call first = record_touch(a);
+    const scoped_call second = record_touch(b);
+    const recorder& x = first->trace;
+    const recorder& y = second->trace;
+    const auto same_node = [](const node& m, const node& n) {
+        return m.op == n.op && m.type == n.type && m.data == n.data;
+    };
+    const auto same_binding = [&](const binding& m, const binding& n) {
+        const bool is_number = m.is == binding::form::value && !m.element.is_struct() &&
+                               !m.element.is_vector(); // others have padding
+        return m.buffer == n.buffer && m.host == n.host && m.offset == n.offset &&
+               (!is_number ||
+                std::equal(&x.bound.bytes[m.offset], &x.bound.bytes[m.offset] + m.element.size(),
+                           &y.bound.bytes[n.offset]));
+    };
+    return std::ranges::equal(x.code.nodes, y.code.nodes, same_node) &&
+           std::ranges::equal(x.bound.slots, y.bound.slots, same_binding);
+}
+
 bool spans_contexts(function_ref<void(const handle&)> touch) {
     const scoped_call call = record_touch(touch);
     const std::vector<binding>& slots = call->trace.bound.slots;

@@ -70,6 +70,9 @@ std::vector<node_id> instantiate(recorder& r, const kernel_definition& k, const 
                 r.add({bound.op, bound.type, bound.data,
                        std::uint8_t(k.body[declared].flags & flag::read_only), k.body.text(declared)});
             leading.push_back(parameter);
+        } else if (bound.op != opcode::view && !k.body.text(node_id(inputs.size())).empty()) {
+            parameter =
+                r.add({opcode::named, bound.type, 0, 0, k.body.text(node_id(inputs.size()))}, {parameter});
         }
         inputs.push_back({wide::form::uniform, parameter});
     }

@@ -53,16 +53,16 @@ void measure_accesses(call_state& call) {
     const std::vector<binding>& slots = call.trace.bound.slots;
     t.narrowest = SIZE_MAX;
     for (const access& a : call.found.accesses) {
-        if (a.is_affine && a.index.per_col == 0)
+        for (const access& other : call.found.accesses)
+            t.updates_in_place = t.updates_in_place || (a.writes && !other.writes &&
+                                                        slots[a.slot].buffer == slots[other.slot].buffer);
+        if (!a.varies || (a.is_affine && a.index.per_col == 0))
             continue;
         const std::size_t size = slots[a.slot].element.size();
         t.has_gathers = t.has_gathers || !is_consecutive(a);
         t.widest = std::max(t.widest, size);
         t.narrowest = std::min(t.narrowest, size);
         t.bytes += size;
-        for (const access& other : call.found.accesses)
-            t.updates_in_place = t.updates_in_place || (a.writes && !other.writes &&
-                                                        slots[a.slot].buffer == slots[other.slot].buffer);
     }
     t.widest = std::max<std::size_t>(t.widest, 1);
     t.narrowest = std::min(t.narrowest, t.widest);
@@ -130,6 +130,11 @@ fragment record_fragment(recorder& r, std::array<recorder::spec, 4> specs, std::
     for (const type t : inputs)
         specs.at(count++) = {opcode::input, t};
     const node_id section = record_section(r, std::span(specs).first(count), body);
+    if (!r.type_of(section).is_none() && !r.code.written_arrays(section).empty())
+        raise("a lambda writes to a vector, near {}, but this algorithm may run it several times for one "
+              "element: write in "
+              "mk::transform or mk::for_each",
+              to_string(r.current_place()));
     return {section, r.type_of(section)};
 }
 

@@ -295,6 +295,14 @@ bool detail::fits_one_tile(const sort_request& request) {
     return l.tiled && request.size <= l.run;
 }
 
+bool detail::order_reads_elements(const sort_request& request, combiner less) {
+    skeleton::call c;
+    c.record({kind::uint64, request.element}, [&](std::span<const handle> x) {
+        return request.store(0, position(x[0]), x[1]), less(x[1], x[1]), handle{};
+    });
+    return c.prepare({1, request.size}, overlap::benign, false).updates_in_place;
+}
+
 void detail::merge_sort(const sort_request& request, combiner less) {
     if (request.size < 2)
         return;

@@ -275,7 +275,10 @@ private:
 /// Their blocks have equally many leaves.
 class side_by_side final : public reducer {
 public:
-    explicit side_by_side(bool of_channels) : of_channels_(of_channels) {}
+    /// Which part takes what of an element.
+    enum class sharing { all_take_it, one_for_each_channel, one_for_each_scalar };
+
+    explicit side_by_side(sharing how) : sharing_(how) {}
 
     void add(std::unique_ptr<reducer> part) {
         total_ends_.push_back(total_ends_.back() + std::ptrdiff_t(part->identity(1).size()));
@@ -283,8 +286,15 @@ public:
     }
 
     [[nodiscard]] leaves lift(const leaves& element, const any& index) const override {
-        return of_channels_ ? parts_[0]->lift(element, index)
-                            : each([&](const reducer& r, std::size_t) { return r.lift(element, index); });
+        if (sharing_ == sharing::one_for_each_channel)
+            return parts_[0]->lift(element, index);
+        return each([&](const reducer& r, std::size_t k) {
+            if (sharing_ == sharing::all_take_it)
+                return r.lift(element, index);
+            return r.lift({element.size() == parts_.size() ? element[k]
+                                                           : pick_lanes(element[0], std::array{unsigned(k)})},
+                          index);
+        });
     }
     [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned lanes) const override {
         return each([&](const reducer& r, std::size_t k) {
@@ -327,7 +337,7 @@ private:
         return {total.begin() + total_ends_[k], total.begin() + total_ends_[k + 1]};
     }
 
-    bool of_channels_;
+    sharing sharing_;
     std::vector<std::unique_ptr<reducer>> parts_;
     std::vector<std::ptrdiff_t> total_ends_{0};
 };
@@ -336,7 +346,18 @@ std::unique_ptr<reducer> make_for_one_channel(call& c, const reducer_recipe& rec
     const type result = recipe.result;
     if (recipe.what >= statistic::min && recipe.what <= statistic::minmax && recipe.element.is_float())
         return std::make_unique<float_extremes>(recipe.what, recipe.element);
-    auto several = std::make_unique<side_by_side>(false);
+    if (recipe.what == statistic::sum && (result.is_struct() || result.is_vector())) {
+        const auto part = [](type whole, std::size_t k) {
+            return whole.is_struct() ? whole.fields()[k].type : whole.with_lanes(1);
+        };
+        auto parts = std::make_unique<side_by_side>(side_by_side::sharing::one_for_each_scalar);
+        for (std::size_t k = 0; k < std::max<std::size_t>(result.fields().size(), result.lanes()); ++k)
+            parts->add(std::make_unique<summer>(
+                term::value, reducer_recipe{recipe.what, part(recipe.element, k), part(result, k)},
+                part(result, k), c.plan()));
+        return parts;
+    }
+    auto several = std::make_unique<side_by_side>(side_by_side::sharing::all_take_it);
     switch (recipe.what) {
         case statistic::fold: return std::make_unique<folder>(c, recipe);
         case statistic::sum:
@@ -377,7 +398,7 @@ std::size_t scalars_in(type t) {
 std::unique_ptr<reducer> make_reducer(call& c, const reducer_recipe& recipe, unsigned channels) {
     if (channels == 1)
         return make_for_one_channel(c, recipe);
-    auto all = std::make_unique<side_by_side>(true);
+    auto all = std::make_unique<side_by_side>(side_by_side::sharing::one_for_each_channel);
     for (unsigned k = 0; k < channels; ++k)
         all->add(make_for_one_channel(c, recipe));
     return all;

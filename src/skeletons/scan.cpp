@@ -207,6 +207,8 @@ void scan_on_gpu(const scan_job& job) {
         gpu_tile own(job, chain, lanes, items / lanes, tile * tile_size, size,
                      named("whole", (tile + 1U) * tile_size <= size));
         own.load();
+        if (!c.plan().warps)
+            barrier(); // in place, the last element may be written only once all have read it
         const auto [before_team, total] = scan_teams(chain, c.plan(), group, own.scan());
         if (const std::optional<prefix> before_tile = chain.exchange(tile, total))
             own.emit(chain.join(*before_tile, before_team));

@@ -29,8 +29,8 @@ inline unsigned lanes_for(const traits& found, const schedule& plan) {
     if (!found.widenable || !pays)
         return 1;
     const std::size_t element = found.bytes == 0 ? 4 : found.widest;
-    return unsigned(
-        std::clamp<std::size_t>(plan.packet_bytes / element, 1, plan.gpu && found.has_maths ? 4 : max_lanes));
+    return unsigned(std::clamp<std::size_t>(std::bit_floor(plan.packet_bytes / element), 1,
+                                            plan.gpu && found.has_maths ? 4 : max_lanes));
 }
 
 /// How many CPU work-items share `positions`. Waking another core costs about as much as the least that each

@@ -4,6 +4,7 @@
 #include <boost/compute/algorithm.hpp>
 #include <boost/compute/container/vector.hpp>
 #include <boost/compute/functional.hpp>
+#include <boost/compute/functional/detail/unpack.hpp>
 #include <boost/compute/iterator.hpp>
 #include <boost/compute/lambda.hpp>
 
@@ -47,10 +48,11 @@ public:
             case job::abs_sum: return add_terms(std::is_floating_point_v<T> ? "fabs(x)" : "abs(x)");
             case job::sqr_sum: return add_terms("x * x");
             case job::dot: {
-                const auto product = compute::make_function_from_source<wide_t<T>(boost::tuple<T, T>)>(
-                    "product", "#define product(pair) ((WIDE)(pair).v0 * (pair).v1)\n");
+                const auto product = compute::make_function_from_source<wide_t<T>(T, T)>(
+                    "product", "WIDE product(WIDE x, WIDE y) { return x * y; }");
                 const auto pairs = compute::make_zip_iterator(boost::make_tuple(a, b_.begin() + offset));
-                return add_up(compute::make_transform_iterator(pairs, widened(product)));
+                return add_up(
+                    compute::make_transform_iterator(pairs, compute::detail::unpack(widened(product))));
             }
             case job::min: {
                 T least{};

@@ -79,13 +79,22 @@ void run_burst(const race& r, const contestant& c, record& log) {
         log.times.erase(log.times.begin() + std::ptrdiff_t(first));
 }
 
-void run_race(benchmark::State& state, const std::string& name, const race& r) {
+void run_race(benchmark::State& state, const std::string& name, race r) {
     const double bandwidth = r.traffic == 0 ? 1 : copy_bandwidth();
     std::vector<record> logs(r.contestants.size());
     for (std::size_t k = 0; k < logs.size(); ++k) {
         if (r.contestants[k].reset)
             r.contestants[k].reset();
-        r.contestants[k].run();
+        try {
+            r.contestants[k].run();
+        } catch (const std::exception& failure) {
+            if (k == 0)
+                throw;
+            fmt::print("{} cannot do {}: {}\n", r.contestants[k].name, name, failure.what());
+            r.contestants.erase(r.contestants.begin() + std::ptrdiff_t(k--));
+            logs.pop_back();
+            continue;
+        }
         logs[k].right = r.is_right(r.contestants[k].result());
     }
     mk::flush_cache(); // a binary being saved would take a core

@@ -59,6 +59,12 @@ void on_host(mk::vector<float>& v, const mk::vector<float>& fixed, mk::vector<in
 #ifdef argument_count // one argument for each
     k(mk::grid(1), v, v);
 #endif
+#ifdef no_grid // mk::grid(n)
+    k(4, v);
+#endif
+#ifdef dangling_view // would dangle
+    mk::reversed(std::vector<int>(1));
+#endif
 #ifdef auto_kernel // declare each parameter
     mk::kernel generic("generic", [](auto) {});
 #endif

@@ -36,6 +36,8 @@ template <class Arg>
 decltype(auto) beside(std::size_t count, Arg&& arg) {
     if constexpr (is_iterator<bare<Arg>>)
         return arg.view().slice(arg.index(), count);
+    else if constexpr (std::contiguous_iterator<bare<Arg>>)
+        return std::span(arg, count);
     else
         return std::forward<Arg>(arg);
 }
@@ -54,18 +56,23 @@ Arg&& unchanged(std::size_t /*count*/, Arg&& arg) {
     template <class... Chosen, class View, class Other, class... Rest>                                       \
     auto name(const iterator<View>& first, const iterator<Other>& last, Rest&&... rest) {                    \
         auto whole = subrange(first, last);                                                                  \
-        return name<Chosen...>(whole, detail::adapt(whole.size(), std::forward<Rest>(rest))...);             \
+        return metakern::name<Chosen...>(whole, detail::adapt(whole.size(), std::forward<Rest>(rest))...);   \
+    }                                                                                                        \
+    template <class... Chosen, std::contiguous_iterator HostIterator, class... Rest>                         \
+    auto name(HostIterator first, HostIterator last, Rest&&... rest) {                                       \
+        std::span whole(first, last);                                                                        \
+        return metakern::name<Chosen...>(whole, detail::adapt(whole.size(), std::forward<Rest>(rest))...);   \
     }                                                                                                        \
     template <class... Chosen, class... Rest>                                                                \
     auto name(const queue& on, Rest&&... rest) {                                                             \
         const detail::queue_choice choice(&on);                                                              \
-        return name<Chosen...>(std::forward<Rest>(rest)...);                                                 \
+        return metakern::name<Chosen...>(std::forward<Rest>(rest)...);                                       \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 // Adds `name(r, first, last, ...)`, for an algorithm on two ranges of any lengths.
 #define METAKERN_SECOND_PAIR(name)                                                                           \
     template <range First, class View, class Other, class... Rest>                                           \
     auto name(const First& r, const iterator<View>& first, const iterator<Other>& last, Rest&&... rest) {    \
-        return name(r, subrange(first, last), std::forward<Rest>(rest)...); /* NOLINT */                     \
+        return metakern::name(r, subrange(first, last), std::forward<Rest>(rest)...); /* NOLINT */           \
     }
 #define METAKERN_FORMS(name) METAKERN_FORMS_WITH(name, beside)

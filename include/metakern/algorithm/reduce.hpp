@@ -44,8 +44,8 @@ inline constexpr bool is_mask<masked_by<View>> = true;
 template <class Option, class... Options>
 inline constexpr bool has_option = (std::is_same_v<Option, Options> || ...);
 
-template <class Op>
-inline constexpr bool is_plus = std::is_same_v<bare<decltype(generic(std::declval<Op>()))>, std::plus<>>;
+template <class Op, class T>
+inline constexpr bool adds_numbers = number<T>&& is_standard<Op, std::plus, T>;
 template <class Op>
 inline constexpr bool is_commutative = false;
 template <class Op>
@@ -204,7 +204,7 @@ requires(!reduce_option<Op>) auto reduce(const R& r, const Init& init, const Op&
                                          const Options&... options) {
     using T = detail::common_t<element_t<const R>, Init>;
     const T first = static_cast<T>(init);
-    if constexpr (detail::is_plus<Op> && number<T> && !std::is_same_v<T, bool>) {
+    if constexpr (detail::adds_numbers<Op, T> && !std::is_same_v<T, bool>) {
         return detail::reduce_range<detail::statistic::sum>(detail::as_range(r), nullptr, true, &first,
                                                             options...);
     } else {

@@ -32,7 +32,7 @@ void scan_range(std::string_view name, const In& in, const T* init, const Op& op
               [&](const position& i, const handle& before, const handle& through) {
                   emit(i, val<T>(before), val<T>(through));
               },
-              is_commutative<Op> || (is_plus<Op> && number<T>)});
+              is_commutative<Op> || adds_numbers<Op, T>});
 }
 
 /// Element `i` and the one before it. The first stands for its own predecessor.
@@ -54,7 +54,7 @@ void inclusive_scan(const In& in, Out&& out, const Op& op = {}) {
     const auto emit = [&](const position& i, const val<T>& /*before*/, const val<T>& through) {
         detail::store_at(to, i, through);
     };
-    if constexpr (detail::is_plus<Op> && number<T>) {
+    if constexpr (detail::adds_numbers<Op, T>) {
         const T nothing =
             T(std::is_floating_point_v<T> ? -0.0 : 0.0); // an identity spares a test for each element
         detail::scan_range<T>("inclusive_scan", detail::as_range(in), &nothing, op, emit);

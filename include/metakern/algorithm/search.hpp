@@ -9,9 +9,7 @@ namespace detail {
 /// `compare`, but std::less and std::greater put NaNs last, as sort() does.
 template <class Compare, class A, class B>
 val<bool> ordered(const Compare& compare, const val<A>& a, const val<B>& b) {
-    using transparent = bare<decltype(generic(compare))>;
-    if constexpr ((std::is_same_v<transparent, std::less<>> ||
-                   std::is_same_v<transparent, std::greater<>>)&&number<A> &&
+    if constexpr ((is_standard<Compare, std::less, B> || is_standard<Compare, std::greater, B>)&&number<A> &&
                   std::is_floating_point_v<B>)
         return detail::invoke(compare, a, b) || (isnan(b) && !isnan(a));
     else

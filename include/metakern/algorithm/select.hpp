@@ -65,11 +65,11 @@ METAKERN_FORMS(remove_if)
 /// Moves the elements for which `predicate` holds before the rest, and keeps the order within both.
 template <range R, class Predicate>
 std::size_t partition(R&& r, const Predicate& predicate) {
-    const vector<element_t<R>> before(queue_of(r), r);
-    const std::size_t count = metakern::copy_if(before, r, predicate);
-    auto&& all = detail::as_output(r);
-    metakern::copy_if(before, all.slice(count, all.size() - count),
+    vector<element_t<R>> arranged(queue_of(r), detail::as_output(r).size(), uninitialized);
+    const std::size_t count = metakern::copy_if(r, arranged, predicate);
+    metakern::copy_if(r, arranged.slice(count, arranged.size() - count),
                       [&](const auto& x) { return !detail::invoke(predicate, x); });
+    metakern::copy(arranged, r);
     return count;
 }
 METAKERN_FORMS(partition)

@@ -24,13 +24,11 @@ struct sort_request {
 bool fits_one_tile(const sort_request& request);
 /// Sorts by the element's first scalar. Returns the side that holds the result.
 unsigned radix_sort(const sort_request& request, type key, bool descending);
+/// Whether the comparator has captured the memory that is being sorted.
+bool order_reads_elements(const sort_request& request, combiner less);
 void merge_sort(const sort_request& request, combiner less);
 /// Merges the first `left` elements of side 0 with the rest, into side 1.
 void merge_pair(const sort_request& request, std::size_t left, combiner less);
-
-template <class Compare, template <class> class Standard>
-inline constexpr bool is_standard =
-    std::is_same_v<bare<decltype(generic(std::declval<Compare>()))>, Standard<void>>;
 
 /// The comparator of elements whose keys `key_of` gives.
 template <class T, class Compare, class KeyOf>
@@ -50,11 +48,18 @@ void sort_view(const View& view, const Spare& spare, const Compare& compare, con
         side == 0 ? store_at(view, i, val<T>(x)) : store_at(spare, i, val<T>(x));
     };
     const sort_request request{view.size(), metakern::type_of<T>(), load, store};
-    if constexpr (number<Key> && (is_standard<Compare, std::less> || is_standard<Compare, std::greater>)) {
+    if constexpr (number<Key> &&
+                  (is_standard<Compare, std::less, Key> || is_standard<Compare, std::greater, Key>)) {
         if (!fits_one_tile(request)) {
-            if (radix_sort(request, metakern::type_of<Key>(), is_standard<Compare, std::greater>) == 1)
+            if (radix_sort(request, metakern::type_of<Key>(), is_standard<Compare, std::greater, Key>) == 1)
                 metakern::copy(spare, view);
             return;
+        }
+    } else if constexpr (!std::is_empty_v<Compare>) {
+        if (order_reads_elements(request, traced_order<T>(compare, key_of))) {
+            vector<T> unseen(*queue_choice::current(), view);
+            sort_view<Key>(unseen.view(), spare, compare, key_of);
+            return metakern::copy(unseen, view);
         }
     }
     merge_sort(request, traced_order<T>(compare, key_of));

@@ -47,7 +47,18 @@ template <class T, class ForIntegers>
 using float_or_t = std::conditional_t<std::is_floating_point_v<T>, T, ForIntegers>;
 
 template <class T>
-using sum_t = float_or_t<T, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
+using number_sum_t = float_or_t<T, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
+
+template <class T>
+struct summed {
+    using type = with_lanes_t<number_sum_t<lane_t<T>>, lane_count<T>>;
+};
+template <number... T>
+struct summed<std::tuple<T...>> {
+    using type = std::tuple<number_sum_t<T>...>;
+};
+template <class T>
+using sum_t = typename summed<T>::type;
 template <class T>
 using abs_sum_t = float_or_t<T, std::uint64_t>;
 template <class T>
@@ -55,11 +66,15 @@ using sqr_sum_t = float_or_t<T, std::conditional_t<(sizeof(T) <= 2), std::uint64
 
 } // namespace detail
 
-/// The sum. Integers are summed in 64 bits.
+/// The sum. Integers are summed in 64 bits. Vecs and tuples of numbers give a sum for each part, in one pass.
 template <class Accumulator = void, range R, reduce_option... Options>
 auto sum(const R& r, const Options&... options) {
     using result = detail::chosen_t<Accumulator, detail::sum_t<element_t<const R>>>;
-    return detail::summarise<detail::statistic::sum, result>(r, options...);
+    if constexpr (detail::lane_count < result >> 1 || detail::tuple_like<result>)
+        return detail::reduce_range<detail::statistic::sum, result>(detail::as_range(r), nullptr, true,
+                                                                    nullptr, options...);
+    else
+        return detail::summarise<detail::statistic::sum, result>(r, options...);
 }
 METAKERN_FORMS(sum)
 

@@ -45,6 +45,9 @@ queue queue_for(function_ref<void(const handle& index)> touch);
 /// Whether what `touch` records lies in more than one context.
 bool spans_contexts(function_ref<void(const handle& index)> touch);
 
+/// Whether both record the same operations on the same memory and numbers.
+bool reads_alike(function_ref<void(const handle& index)> a, function_ref<void(const handle& index)> b);
+
 /// Page-locked host memory, for pinned_allocator.
 void* allocate_pinned(const queue& on, std::size_t count, std::size_t element_size);
 void free_pinned(void* memory) noexcept;
