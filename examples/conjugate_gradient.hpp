@@ -52,7 +52,7 @@ inline void conjugate_gradient(const mk::vector<float>& b, mk::vector<float>& x,
                                    });
 
     const std::size_t n = b.size(), rows = n / cols;
-    const mk::queue q = b.queue();
+    const mk::queue& q = b.queue();
     mk::vector<float> r = b, w(q, n, mk::uninitialized), p(q, n), s(q, n);
     mk::vector<float> last(q, 2), next(q, 2); // two, since other work-items still read the old scalars
     mk::fill(x, 0.0F);

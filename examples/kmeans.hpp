@@ -90,7 +90,7 @@ inline void kmeans(const mk::vector<float>& points, mk::vector<float>& centres, 
     const std::size_t n = points.size() / D;
     if (n == 0)
         return;
-    const mk::queue q = points.queue();
+    const mk::queue& q = points.queue();
     const mk::skeleton::schedule plan = mk::skeleton::schedule_of(q);
     // A CPU wants a long run for each work-item; a GPU wants neighbouring items to read neighbouring points.
     const bool cpu = !plan.gpu;

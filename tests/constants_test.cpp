@@ -48,8 +48,8 @@ TEST_SUITE_BEGIN("language");
 TEST_CASE("constants reach the device bit for bit") {
     check_round_trip<float>({16777215.0F, std::bit_cast<float>(0x3F800001), -0.0F, 1e-42F, nan_value,
                              infinity, -infinity, 3.4028235e38F, 1e10F});
-    check_round_trip<double>({std::bit_cast<double>(0x3FD3333333333334), -0.0, 5e-324, nan_value, infinity,
-                              -infinity, 1e300, 100});
+    check_round_trip<double>({std::bit_cast<double>(0x3FD3333333333334), -0.0, 5e-324, std::nan(""), HUGE_VAL,
+                              -HUGE_VAL, 1e300, 100});
     check_round_trip<int64_t>({INT64_MIN, INT64_MAX, -1, INT32_MIN});
     check_round_trip<uint64_t>({UINT64_MAX, 0});
     check_round_trip<int8_t>({65, -128});

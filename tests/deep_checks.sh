@@ -33,7 +33,8 @@ check_sanitize() {
     local flags='-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all' tests
     build_in build-asan metakern_tests -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$flags -fsanitize=address,undefined"
     tests="build-asan/tests/metakern_tests -tce='a million*'"
-    in_parallel "METAKERN_SCHEDULE=gpu $tests -ts=algorithms" "$tests"
+    in_parallel "METAKERN_SCHEDULE="{gpu,cpu}" $tests -sf='*/"{elementwise,reduce,matrix,scan,sort,property}"_*'" \
+        "$tests -ts="{language,process}
     build_in build-tsan scenario -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$flags -fsanitize=thread"
     rm -rf "$METAKERN_CACHE_DIR"
     for scenario in many_threads many_threads two_builds lifetimes; do

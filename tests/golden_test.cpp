@@ -13,7 +13,7 @@ namespace {
 
 void check_golden(const std::string& name, const std::string& source) {
     const std::filesystem::path file = std::filesystem::path(TESTS_DIR) / "golden" / (name + ".cl");
-    if (std::getenv("METAKERN_UPDATE_GOLDEN") != nullptr) // NOLINT(concurrency-mt-unsafe)
+    if (std::getenv("METAKERN_UPDATE_GOLDEN") != nullptr)
         write_file(file, source);
     CHECK_MESSAGE(read_file(file) == source, name, " is now:\n", source);
 }

@@ -12,7 +12,7 @@ void check_functions(const std::vector<T>& x, const std::vector<T>& y, const Fun
     functions([&](const char* name, auto /*value*/) { names.emplace_back(name); }, x[0], y[0]);
     // Results go out as T, in one kernel for scalars and one for vectors.
     const auto run = [&]<class Lanes>(Lanes /*tag*/) {
-        constexpr size_t lanes = sizeof(Lanes) / sizeof(T);
+        constexpr size_t lanes = mk::type_of<Lanes>().lanes();
         const auto packed = [](const std::vector<T>& values) {
             std::vector<Lanes> grouped(values.size() / lanes);
             std::memcpy(grouped.data(), values.data(), values.size() * sizeof(T));

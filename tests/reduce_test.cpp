@@ -79,8 +79,7 @@ TEST_CASE("reduce accumulates in the common type, and uses init once") {
     CHECK(mk::reduce(ones.begin(), ones.end(), 10, [](auto a, auto b) { return a + b; }) == 100011);
     CHECK(mk::reduce(ones, 10, mk::commutative([](auto a, auto b) { return a + b; })) == 100011);
     CHECK(mk::reduce(mk::default_queue(), ones, 10) == 100011);
-    CHECK(mk::reduce(mk::vector<int>{2, 3, 4}, 5, std::multiplies<int>{}) ==
-          120); // NOLINT(modernize-use-transparent-functors)
+    CHECK(mk::reduce(mk::vector<int>{2, 3, 4}, 5, std::multiplies<int>{}) == 120);
 }
 
 TEST_CASE("reduce keeps the order of an operator that does not commute") {

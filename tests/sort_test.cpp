@@ -36,7 +36,7 @@ TEST_CASE_TEMPLATE("numbers sort in either direction, also when they are sorted 
             mk::sort(v.begin(), v.end(), std::greater<>{});
             CHECK(v.to_host() == stably_sorted(host, std::greater<>{}));
         }
-        mk::sort(v, std::less<T>{}); // NOLINT(modernize-use-transparent-functors)
+        mk::sort(v, std::less<T>{});
         CHECK(v.to_host() == stably_sorted(host));
     }
 }

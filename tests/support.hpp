@@ -50,7 +50,7 @@ std::vector<T> random_values(size_t count, unsigned seed = 1) {
     std::mt19937 engine(seed);
     std::vector<T> values(count);
     for (T& x : values)
-        x = std::is_floating_point_v<T> ? T(double(engine()) * 0x1p-29 - 4) : T(int32_t(engine()) / 2);
+        x = std::is_floating_point_v<T> ? T(double(engine()) * 0x1p-29 - 4) : T(int32_t(engine()) >> 1);
     return values;
 }
 

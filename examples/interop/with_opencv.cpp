@@ -6,8 +6,7 @@
 
 void example(const std::vector<std::string>& /*arguments*/) {
     if (mk::gpu_count() == 0)
-        setenv("OPENCV_OPENCL_DEVICE", ":CPU:0",
-               0); // NOLINT(concurrency-mt-unsafe): OpenCV ignores CPUs unless told
+        setenv("OPENCV_OPENCL_DEVICE", ":CPU:0", 0);
     cv::Mat image(60, 81, CV_8UC3);
     cv::randu(image, 0, 200);
     const cv::Rect window(3, 5, 41, 30);

@@ -40,10 +40,8 @@ public:
     view_ref(const view_ref&) = default;
     ~view_ref() = default;
 
-    // NOLINTBEGIN(misc-unconventional-assign-operator): a store has no value to chain
     void operator=(const view_ref& other) && { metakern_update(detail::operation::none, {other, place{}}); }
     void operator=(const detail::assigned<T>& x) && { metakern_update(detail::operation::none, x); }
-    // NOLINTEND(misc-unconventional-assign-operator)
     METAKERN_UPDATES(&&)
     METAKERN_REFUSE_UPDATES(&, "metakern: after 'auto x = a[i]', x is the value that was read: assign to "
                                "a[i], or "

@@ -20,7 +20,6 @@ public:
 
     [[nodiscard]] std::size_t rows() const { return base_.cols(); }
     [[nodiscard]] std::size_t cols() const { return base_.rows(); }
-    // NOLINTBEGIN(readability-suspicious-call-argument): the swap is the point
     [[nodiscard]] val<value_type> load(const position& row, const position& col) const {
         return base_.load(col, row);
     }
@@ -32,7 +31,6 @@ public:
         detail::check_roi(row, col, {height, width}, {rows(), cols()});
         return transposed_view(base_.roi(col, row, width, height));
     }
-    // NOLINTEND(readability-suspicious-call-argument)
     [[nodiscard]] auto row(std::size_t i) const { return base_.col(i); }
     [[nodiscard]] auto col(std::size_t j) const { return base_.row(j); }
     [[nodiscard]] View transposed() const { return base_; }

@@ -103,7 +103,7 @@ public:
 
     [[nodiscard]] program_kernel kernel(std::string_view name) const { return {text_, name}; }
     /// Builds now, so that errors show here. Returns the compiler's log.
-    std::string build(const queue& on = default_queue()) const; // NOLINT(modernize-use-nodiscard)
+    std::string build(const queue& on = default_queue()) const;
     /// The text that the driver sees.
     [[nodiscard]] const std::string& source() const;
 

@@ -383,10 +383,8 @@ public:
     ref(const ref&) = default;
     ~ref() = default;
 
-    // NOLINTBEGIN(misc-unconventional-assign-operator): a store has no value to chain
     void operator=(const ref& other) && { metakern_update(detail::operation::none, {other, place{}}); }
     void operator=(const detail::assigned<T>& x) && { metakern_update(detail::operation::none, x); }
-    // NOLINTEND(misc-unconventional-assign-operator)
     METAKERN_UPDATES(&&)
     METAKERN_REFUSE_UPDATES(&, "metakern: after 'auto x = a[i]', x is the value that was read: assign to "
                                "a[i], or "
@@ -428,10 +426,7 @@ auto make(const Parts&... parts) {
         unsigned next = 0;
         const auto append = [&]<class Part>(const Part& part) {
             for (unsigned k = 0; k < detail::lane_count<Part>; ++k) {
-                if constexpr (number<Part>)
-                    result[next++] = static_cast<detail::lane_t<T>>(part);
-                else
-                    result[next++] = static_cast<detail::lane_t<T>>(part[k]);
+                result[next++] = static_cast<detail::lane_t<T>>(detail::lane_at(part, k));
             }
         };
         static_assert((detail::lane_count<Parts> + ...) == detail::lane_count<T>,

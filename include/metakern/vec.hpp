@@ -8,7 +8,7 @@ namespace metakern {
 template <number T, unsigned N>
 struct alignas(sizeof(T) * N) vec {
     static_assert(N == 8 || N == 16, "metakern: a vec has 2, 3, 4, 8 or 16 lanes");
-    T lanes[N]; // NOLINT(modernize-avoid-c-arrays): keeps vec a flat aggregate
+    T lanes[N];
     constexpr T& operator[](unsigned i) { return lanes[i]; }
     constexpr T operator[](unsigned i) const { return lanes[i]; }
 };
@@ -51,5 +51,18 @@ METAKERN_VECTOR_NAMES(ulong, std::uint64_t)
 METAKERN_VECTOR_NAMES(float, float)
 METAKERN_VECTOR_NAMES(double, double)
 #undef METAKERN_VECTOR_NAMES
+
+namespace detail {
+
+/// A lane of a vec. A number is the same in every lane.
+template <class T>
+constexpr lane_t<T> lane_at(const T& x, [[maybe_unused]] unsigned lane) {
+    if constexpr (lane_count<T> == 1)
+        return x;
+    else
+        return x[lane];
+}
+
+} // namespace detail
 
 } // namespace metakern

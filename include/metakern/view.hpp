@@ -110,7 +110,7 @@ public:
 
     /// Copies the elements of a range of the same shape.
     template <range R>
-    Derived& operator=(const R& source) { // NOLINT(misc-unconventional-assign-operator)
+    Derived& operator=(const R& source) {
         detail::assign_range(source, self());
         return self();
     }

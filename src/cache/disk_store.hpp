@@ -35,15 +35,14 @@ public:
     /// use.
     [[nodiscard]] std::optional<cache_entry> read(const std::string& id) const;
     /// Returns false, and leaves nothing behind, if the entry cannot be written.
-    bool save(const cache_entry& entry,
-              bool readable_by_all = false) const; // NOLINT(modernize-use-nodiscard)
-    bool remove(const std::string& id) const;      // NOLINT(modernize-use-nodiscard)
+    bool save(const cache_entry& entry, bool readable_by_all = false) const;
+    bool remove(const std::string& id) const;
     [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
     /// The entries, most recently used first.
     [[nodiscard]] std::vector<file> list() const;
     /// Removes what killed writers left, and the least recently used entries beyond `max_bytes`. Returns how
     /// many entries it removed.
-    std::size_t prune(std::uint64_t max_bytes) const; // NOLINT(modernize-use-nodiscard)
+    std::size_t prune(std::uint64_t max_bytes) const;
 
 private:
     [[nodiscard]] std::filesystem::path path_of(const std::string& id) const;

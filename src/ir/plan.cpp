@@ -252,7 +252,8 @@ private:
 
     void split_long_expressions() {
         std::vector<unsigned> weight(code_.size());
-        for (auto at = instances_.rbegin(); at != instances_.rend(); ++at) {
+        for (std::size_t k = instances_.size(); k-- > 0;) {
+            instance* at = &instances_[k];
             unsigned total = 1;
             for (const node_id x : code_.operands(at->id))
                 total += weight[x];

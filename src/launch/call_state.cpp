@@ -23,8 +23,7 @@ struct idle_owner {
 };
 
 std::byte* host_begin(const binding& slot) {
-    return static_cast<std::byte*>(const_cast<void*>(
-        slot.host)); // NOLINT(cppcoreguidelines-pro-type-const-cast): written only if bound so
+    return static_cast<std::byte*>(const_cast<void*>(slot.host));
 }
 
 std::byte* host_end(const binding& slot) {

@@ -40,7 +40,7 @@ void report_launch(const std::shared_ptr<launchable>& kernel) {
 }
 
 std::vector<built_kernel> watch_launches(function_ref<void()> work, bool with_binaries) {
-    watcher watching; // NOLINT(misc-const-correctness): launches add to it
+    watcher watching;
     work();
     if (with_binaries)
         flush_cache(); // some drivers freeze a binary when it is first asked for

@@ -7,7 +7,7 @@
 namespace metakern::detail {
 
 std::string environment(const char* name) {
-    const char* value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): the library never sets a variable
+    const char* value = std::getenv(name);
     return value == nullptr ? "" : value;
 }
 

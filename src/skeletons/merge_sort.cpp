@@ -124,7 +124,7 @@ public:
         for (unsigned k = 0; k < l_.items; ++k)
             tile_.set(striped(k), loaded[k]);
         if_(lid_ == 0U, [&] { disagree_[0] = 0U; });
-        local_barrier();
+        barrier(); // the first launch may write where it has read
     }
 
     void sort_own_items() {

@@ -31,7 +31,7 @@ tiling choose_tiling(const radix_job& job) {
     const bool fills_device = n >= 2 * plan.resident;
     t.group = plan.warps && fills_device && job.request.element.size() <= 4 ? 384 : plan.group_size;
     const std::size_t room = tile_memory(plan, 2 * t.teams() * t.radix + 12 * t.radix + 8 * t.group);
-    const std::size_t most = !plan.warps ? 7 : fills_device ? 16 : 8;
+    const std::size_t most = !plan.warps ? 7 : fills_device ? (job.request.element.size() <= 4 ? 16 : 18) : 8;
     t.items = unsigned(std::min(room / (t.group * job.request.element.size()), most));
     t.size = t.group * t.items;
     t.tiles = t.items == 0 ? 0 : divide_up(n, t.size);
@@ -118,7 +118,7 @@ public:
             settle();
             const index32 rank = named("rank", counters_[own_counters_ + digit] + earlier);
             settle();
-            if_(peers >> member == 1U, [&] { counters_[own_counters_ + digit] = rank + 1U; });
+            if_((peers >> member) == 1U, [&] { counters_[own_counters_ + digit] = rank + 1U; });
             ranks_.push_back(named("packed", rank << 16 | digit));
         }
         local_barrier();

@@ -54,7 +54,7 @@ class sweep {
 public:
     sweep(const reduction& job, const tiling& t, const position& cols, const position& parts,
           const index32& team)
-        : rules(job), job_(job), lanes_(t.lanes), steps_(t.steps), cols_(cols), parts_(parts), team_(team),
+        : rules(job), lanes_(t.lanes), steps_(t.steps), cols_(cols), parts_(parts), team_(team),
           rank_(named("rank", index32(local_id()) & (team - 1U))) {}
 
     /// Folds this work-item's share of a part, in any order. The parts take tiles in turn.
@@ -117,7 +117,6 @@ private:
         return block;
     }
 
-    const reduction& job_;
     unsigned lanes_, steps_;
     position cols_, parts_;
     index32 team_, rank_;

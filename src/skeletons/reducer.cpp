@@ -157,8 +157,7 @@ public:
     [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned /*lanes*/) const override {
         const auto beats = [&](const any& x, const any& y) {
             const any ahead = largest_ ? x > y : x < y;
-            return type_.is_float() ? ahead || (x != x && y == y)
-                                    : ahead; // NOLINT(misc-redundant-expression): tests for NaN
+            return type_.is_float() ? ahead || (isnan(x) && !isnan(y)) : ahead;
         };
         const any takes_b = beats(b[0], a[0]) || (b[1] < a[1] && !beats(a[0], b[0]));
         return {select(takes_b, b[0], a[0]), select(takes_b, b[1], a[1])};

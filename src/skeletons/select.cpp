@@ -112,7 +112,7 @@ std::size_t detail::run_selection(const select_request& request) {
         c, request, probe, emit, metakern::argument(request.size, "size"), c.mailbox(kind::uint64, 1)};
 
     const std::size_t bytes = std::max<std::size_t>(request.element.size(), 4);
-    const std::size_t group = c.plan().warps && request.element.size() <= 8 ? 512 : c.plan().group_size;
+    const std::size_t group = c.plan().group_size;
     const std::size_t budget = !c.plan().warps                                           ? 32
                                : found.cost > 16 || request.size < 4 * c.plan().resident ? 32
                                                                                          : 128;

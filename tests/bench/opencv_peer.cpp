@@ -36,8 +36,8 @@ contestant entrant(std::string name, const image_job& job, const Image& region) 
 } // namespace
 
 std::vector<contestant> opencv_peers(const image_job& job, bool with_native) {
-    if (with_native)                                 // OpenCV ignores CPU devices unless told
-        setenv("OPENCV_OPENCL_DEVICE", ":CPU:0", 0); // NOLINT(concurrency-mt-unsafe)
+    if (with_native) // OpenCV ignores CPU devices unless told
+        setenv("OPENCV_OPENCL_DEVICE", ":CPU:0", 0);
     const int depth = job.of == element::uint8 ? CV_8U : job.of == element::int16 ? CV_16U : CV_32F;
     const cv::Mat parent(int(job.rows + job.margin), int(job.pitch / job.channels),
                          CV_MAKETYPE(depth, int(job.channels)), job.data);

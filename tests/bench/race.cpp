@@ -150,7 +150,6 @@ void add_race(const std::string& name, std::function<race()> prepare) {
     const auto body = [name, prepare = std::move(prepare)](benchmark::State& state) {
         run_race(state, name, prepare());
     };
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it
     benchmark::RegisterBenchmark(name.c_str(), body)->Iterations(rounds)->UseManualTime();
 }
 

@@ -36,10 +36,9 @@ std::string quoted(const fs::path& path) {
 
 /// The numbers that the command prints.
 std::vector<double> numbers_from(const std::string& command) {
-    const std::unique_ptr<FILE, int (*)(FILE*)> output(popen(command.c_str(), "r"),
-                                                       pclose); // NOLINT(cert-env33-c)
+    const std::unique_ptr<FILE, int (*)(FILE*)> output(popen(command.c_str(), "r"), pclose);
     std::vector<double> numbers;
-    for (double x = 0; output && std::fscanf(output.get(), "%lf", &x) == 1;) // NOLINT(cert-err34-c)
+    for (double x = 0; output && std::fscanf(output.get(), "%lf", &x) == 1;)
         numbers.push_back(x);
     return numbers;
 }

@@ -15,7 +15,7 @@ namespace bench {
 namespace {
 
 unsigned long from_environment(const char* name, unsigned long usual) {
-    const char* text = std::getenv(name); // NOLINT(concurrency-mt-unsafe)
+    const char* text = std::getenv(name);
     return text == nullptr ? usual : std::stoul(text);
 }
 

@@ -12,7 +12,6 @@
 #include <string>
 #include <thread>
 
-// NOLINTBEGIN(concurrency-mt-unsafe): nothing sets a variable
 namespace {
 
 cl_icd_dispatch real;
@@ -83,7 +82,6 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* 
     }
     in_use += size;
     cl_mem made = real.clCreateBuffer(context, flags, size, host, status);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the callback's one word holds the size
     real.clSetMemObjectDestructorCallback(
         made, [](cl_mem, void* bytes) { in_use -= reinterpret_cast<size_t>(bytes); },
         reinterpret_cast<void*>(size));
@@ -117,7 +115,6 @@ cl_int list_platforms(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
 }
 
 } // namespace
-// NOLINTEND(concurrency-mt-unsafe)
 
 extern "C" void* clGetExtensionFunctionAddress(const char* name) {
     if (std::string_view(name) == "clGetPlatformInfo")

@@ -60,8 +60,7 @@ public:
         return start(SCENARIO_PROGRAM, scenario, extra).wait();
     }
     /// Plays a scenario that must succeed, and returns what it printed.
-    std::string succeed(const std::vector<std::string>& scenario,
-                        const variables& extra = {}) const { // NOLINT(modernize-use-nodiscard)
+    std::string succeed(const std::vector<std::string>& scenario, const variables& extra = {}) const {
         const outcome result = play(scenario, extra);
         CHECK_MESSAGE(result.status == 0, scenario[0], ": ", result.output);
         return result.output;
@@ -80,7 +79,7 @@ public:
 
     /// From here on, processes see only PoCL: as it is, or behind the faulty driver.
     void use_pocl(bool faulty) {
-        const char* chosen = std::getenv("OCL_ICD_VENDORS"); // NOLINT(concurrency-mt-unsafe)
+        const char* chosen = std::getenv("OCL_ICD_VENDORS");
         std::string pocl = "libpocl.so.2";
         for (const fs::path& icd :
              fs::directory_iterator(chosen != nullptr ? chosen : "/etc/OpenCL/vendors")) {

@@ -19,12 +19,9 @@
 
 namespace mk = metakern;
 
-// NOLINTBEGIN(concurrency-mt-unsafe): nothing sets a variable
-
 /// Stands in for the C library's, so that the disk can fill, or the writer die, in the middle of a cache
 /// entry.
-extern "C" ssize_t write(int fd, const void* bytes,
-                         size_t count) { // NOLINT(readability-inconsistent-declaration-parameter-name)
+extern "C" ssize_t write(int fd, const void* bytes, size_t count) {
     const char* fault = std::getenv("DISK_FAULT");
     std::error_code ignored;
     if (fault == nullptr || std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(fd), ignored)
@@ -124,8 +121,8 @@ void million_calls() {
     mk::vector<int> v(std::vector<int>(16));
     const auto heap_after = [&](int calls) {
         for (int k = 0; k < calls; k += 2) {
-            v = mk::vector<int>(v + k);
-            expect(mk::any_of(v == v));
+            v = mk::vector<int>(v ^ k);
+            expect(mk::any_of(v != -1));
         }
         mk::flush_cache();
         return mallinfo2().uordblks;
@@ -160,7 +157,7 @@ struct sums_when_destroyed {
     mk::vector<int> data;
 };
 
-sums_when_destroyed before_main; // NOLINT(cert-err58-cpp)
+sums_when_destroyed before_main;
 const bool used_before_main = std::getenv("BEFORE_MAIN") != nullptr && (sum_on(mk::default_queue()), true);
 
 void lifetimes() {
@@ -254,5 +251,3 @@ int main(int argc, char** argv) try {
     std::printf("error: %s\n", failure.what());
     return 1;
 }
-
-// NOLINTEND(concurrency-mt-unsafe)

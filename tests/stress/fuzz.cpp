@@ -33,7 +33,7 @@ void stream(std::string_view text) {
         [[nodiscard]] static std::size_t size() { return 1; }
         [[nodiscard]] static metakern::val<int> load(const metakern::position& i) { return i * 2; }
         static void store(const metakern::position& /*i*/, const metakern::val<int>& x) {
-            metakern::var<int> kept = x;
+            [[maybe_unused]] const metakern::var<int> kept = x;
         }
     };
     metakern::meta_kernel k("fuzzed");

@@ -46,7 +46,7 @@ void beyond_32_bits() {
 
 /// A new context has nothing in memory, so it reads the entry as a new process would.
 void damaged_entries() {
-    const fs::path folder = std::getenv("METAKERN_CACHE_DIR"); // NOLINT(concurrency-mt-unsafe)
+    const fs::path folder = std::getenv("METAKERN_CACHE_DIR");
     const auto builds_for_sum = [] {
         const std::uint64_t before = mk::stats().builds;
         expect(mk::sum(mk::vector<int>(mk::queue(mk::default_device()), {1, 2, 3})) == 6, "sum");

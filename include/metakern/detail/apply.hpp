@@ -41,14 +41,6 @@ concept applies = (number<lane_t<T>> && ...) &&
 template <class Op, class... T>
 using result_t = with_lanes_t<decltype(Op::host(lane_t<T>{}...)), widest<T...>>;
 
-template <class T>
-constexpr lane_t<T> lane_at(const T& x, [[maybe_unused]] unsigned lane) {
-    if constexpr (lane_count<T> == 1)
-        return x;
-    else
-        return x[lane];
-}
-
 template <class Op>
 struct applied;
 

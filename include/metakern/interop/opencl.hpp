@@ -6,13 +6,11 @@
 
 #include <metakern/vector.hpp>
 
-// NOLINTBEGIN(bugprone-reserved-identifier): OpenCL's own names for its handles
 struct _cl_command_queue;
 struct _cl_context;
 struct _cl_device_id;
 struct _cl_event;
 struct _cl_mem;
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace metakern {
 namespace detail {
