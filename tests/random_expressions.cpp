@@ -225,8 +225,11 @@ public:
 
     std::string check(unsigned count) {
         std::vector<tree> trees;
-        while (trees.size() < count)
-            trees.push_back(grow(2 + below(3)));
+        while (trees.size() < count) {
+            // Given what is undefined for every input, such as (uint)-2.5, a compiler may drop the kernel.
+            if (tree t = grow(2 + below(3)); on_host(t, inputs_at(0)))
+                trees.push_back(std::move(t));
+        }
         const std::size_t pitch = size_ + below(3);
         mk::vector<std::uint64_t> out(count * pitch + 8);
         const auto results = out.slice(below(8), count * pitch);

@@ -107,7 +107,8 @@ public:
             if (p.is == part::group_scratch || p.is == part::local_memory) {
                 const std::size_t count =
                     p.is == part::group_scratch ? group_items : std::max<std::size_t>(slot(p).count, 1);
-                const device_info& on = call_.on->device().info();
+                const device chosen = call_.on->device();
+                const device_info& on = chosen.info();
                 if (count > on.local_memory || (local_bytes += count * p.bytes) > on.local_memory)
                     raise("{} needs more local memory than the {} bytes of {}, with {} elements of {} bytes: "
                           "use smaller groups or arrays",

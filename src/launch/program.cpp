@@ -64,9 +64,9 @@ std::vector<declared_parameter> parameters_of(const built_program& program, cons
 /// compiler alone.
 std::string type_probe(std::string_view name, type given, std::size_t index) {
     if (given.is_struct())
-        return fmt::format("typedef char mk_probe{}[sizeof({}) == {} ? 1 : -1];\n", index, name,
+        return fmt::format("\ntypedef char mk_probe{}[sizeof({}) == {} ? 1 : -1];\n", index, name,
                            given.size());
-    return fmt::format("extern constant {1} mk_probe{0};\nextern constant {2} mk_probe{0};\n", index, name,
+    return fmt::format("\nextern constant {1} mk_probe{0};\nextern constant {2} mk_probe{0};\n", index, name,
                        storage_name(given));
 }
 
@@ -110,7 +110,7 @@ std::vector<printed_parameter> match_arguments(const call_state& call, const pro
             if (is_reserved(name))
                 refuse();
             try {
-                build_text(p, *call.on, "\n" + type_probe(name, given.element, k));
+                build_text(p, *call.on, type_probe(name, given.element, k));
             } catch (const build_error&) {
                 refuse();
             }

@@ -206,8 +206,8 @@ const queue& shared_queue(const device& on) {
 }
 
 const queue& default_queue() {
-    static const queue& chosen = shared_queue(default_device());
-    return chosen;
+    static const queue* const chosen = &shared_queue(default_device());
+    return *chosen;
 }
 
 statistics stats() {

@@ -1,5 +1,7 @@
 #include "skeletons/leaves.hpp"
 
+#include <fmt/format.h>
+
 #include <string>
 
 namespace metakern::skeleton {
@@ -17,7 +19,7 @@ type type_holding(const leaves& parts) {
     for (const any& part : parts) {
         const type t = type_of(part);
         size = divide_up(size, t.alignment()) * t.alignment();
-        fields.push_back({names.emplace_back("v" + std::to_string(fields.size())), t, size});
+        fields.push_back({names.emplace_back(fmt::format("v{}", fields.size())), t, size});
         size += t.size();
         alignment = std::max(alignment, t.alignment());
         (name += '_') += t.name();
