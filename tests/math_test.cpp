@@ -89,4 +89,12 @@ TEST_CASE_TEMPLATE("integer functions agree with the host", T, int8_t, uint16_t,
     check_functions(x, random_values<T>(32, 2), functions, 0);
 }
 
+TEST_CASE("a negation survives nested min and max") {
+    const mk::vector<int> x(100, 25213);
+    const mk::vector<int> y(100, 1);
+    const mk::vector<int> z(100, -12);
+    CHECK(mk::sum(mk::min(y, mk::min(z, -x))) == -2521300);
+    CHECK(mk::sum(mk::max(y, mk::max(-x, -z))) == 1200);
+}
+
 TEST_SUITE_END();
