@@ -12,20 +12,25 @@ namespace {
 
 using reader = detail::function_ref<leaves(const any&)>;
 
+/// What is left of two sorted runs: the left one's begin and end, then the right one's.
+using run_parts = std::array<any, 4>;
+
 /// Two sorted runs, [begin, middle) and [middle, end).
 struct run_pair {
     any begin, middle, end;
+
+    [[nodiscard]] run_parts parts() const { return {begin, middle, middle, end}; }
 };
 
-/// Where the left run stands once the merge has produced everything before `cut`.
-any find_cut(sort_pass& p, reader read, const run_pair& runs, const any& cut) {
-    var<dynamic> low("low", runs.begin + (metakern::max(cut - runs.begin, runs.end - runs.middle) -
-                                          (runs.end - runs.middle)));
-    var<dynamic> high("high", metakern::min(cut, runs.middle));
+/// Where the left run stands once the merge has produced `cut - parts[0]` elements.
+any find_cut(sort_pass& p, reader read, const run_parts& parts, const any& cut) {
+    const any right_size = parts[3] - parts[2];
+    var<dynamic> low("low", parts[0] + (metakern::max(cut - parts[0], right_size) - right_size));
+    var<dynamic> high("high", metakern::min(cut, parts[1]));
     while_([&] { return low < high; },
            [&] {
                const any middle = named("middle", (low + high) >> 1);
-               const any right_first = p.less(read(runs.middle + (cut - 1U - middle)), read(middle));
+               const any right_first = p.less(read(parts[2] + (cut - 1U - middle)), read(middle));
                low = select(right_first, low, middle + 1U);
                high = select(right_first, middle, high);
            });
@@ -36,7 +41,7 @@ any find_cut(sort_pass& p, reader read, const run_pair& runs, const any& cut) {
 /// to `last` can be read.
 class merger {
 public:
-    merger(sort_pass& p, reader read, const std::array<any, 4>& bounds, const any& last)
+    merger(sort_pass& p, reader read, const run_parts& bounds, const any& last)
         : p_(p), read_(read), left_("left", bounds[0]), left_end_(named("left_end", bounds[1])),
           right_("right", bounds[2]), right_end_(named("right_end", bounds[3])), last_(named("last", last)),
           a_("a", read(metakern::min(bounds[0], last_))), b_("b", read(metakern::min(bounds[2], last_))) {}
@@ -66,6 +71,24 @@ private:
     any right_end_, last_;
     variables a_, b_;
 };
+
+/// Merges `parts` into [first, last). Each step of a merge waits for the load before it, so the two halves
+/// take turns.
+void merge_in_halves(sort_pass& p, reader read, const run_parts& parts, const position& first,
+                     const position& last) {
+    const position half = named("half_size", (last - first) >> 1);
+    const any left = named("left_cut", find_cut(p, read, parts, parts[0] + half));
+    const any right = named("right_cut", parts[2] + (half - (left - parts[0])));
+    merger low(p, read, {parts[0], left, parts[2], right}, p.size - 1U);
+    merger high(p, read, {left, parts[1], right, parts[3]}, p.size - 1U);
+    for_(first, first + half, [&](const position& i) {
+        const leaves from_low = low.next();
+        const leaves from_high = high.next();
+        p.store(i, from_low);
+        p.store(i + half, from_high);
+    });
+    if_(first + 2U * half < last, [&] { p.store(last - 1U, high.next()); });
+}
 
 /// Sorts the first `count` items by exchanges of neighbours, which is stable.
 void sort_in_registers(sort_pass& p, std::vector<leaves>& items, const any& count) {
@@ -140,7 +163,7 @@ public:
         const auto read = [&](const any& k) { return tile_.get(k); };
         const index32 from = named("from", cut(0));
         const index32 to = named("to", cut(1));
-        const index32 own = find_cut(p_, read, runs, from);
+        const index32 own = find_cut(p_, read, runs.parts(), from);
         cuts_[lid_] = own;
         local_barrier();
         const index32 following =
@@ -246,9 +269,9 @@ void merge_pass(const detail::sort_request& request, const detail::combiner& les
             if_(first < p.size, [&] {
                 const run_pair runs = runs_at(first);
                 const position last = named("last", metakern::min(first + piece, runs.end));
-                const position own = find_cut(p, read, runs, first);
+                const position own = find_cut(p, read, runs.parts(), first);
                 cuts[global_id()] = own;
-                if_(find_cut(p, read, runs, last) - own > last - first,
+                if_(find_cut(p, read, runs.parts(), last) - own > last - first,
                     [&] { disagreement.words[0] = stamp(); });
             });
         });
@@ -261,7 +284,7 @@ void merge_pass(const detail::sort_request& request, const detail::combiner& les
             "from", select(first == runs.begin || in_place, metakern::min(first, runs.middle), cuts[index]));
         const position end = named(
             "to", select(last == runs.end || in_place, metakern::min(last, runs.middle), cuts[index + 1U]));
-        return std::array<any, 4>{begin, end, runs.middle + (first - begin), runs.middle + (last - end)};
+        return run_parts{begin, end, runs.middle + (first - begin), runs.middle + (last - end)};
     };
     p.c.launch("merge_runs", {l.items, l.tiled}, l.tiled ? pieces : divide_up(pieces, l.group), l.group, [&] {
         if (!l.tiled) {
@@ -269,12 +292,11 @@ void merge_pass(const detail::sort_request& request, const detail::combiner& les
             return for_(global_id() * piece, end, pair_size, [&](const position& first) {
                 const run_pair runs = runs_at(first);
                 const position last = named("last", metakern::min(end, runs.end));
-                merger stream(p, read, bounds_of(global_id(), runs, first, last), p.size - 1U);
-                for_(first, last, [&](const position& i) { p.store(i, stream.next()); });
+                merge_in_halves(p, read, bounds_of(global_id(), runs, first, last), first, last);
             });
         }
         shared_tile tile(p, l);
-        const std::array<any, 4> bounds =
+        const run_parts bounds =
             bounds_of(group_id(), runs_at(tile.first()), tile.first(), tile.first() + tile.filled());
         const index32 left_count = named("left_count", index32(bounds[1] - bounds[0]));
         tile.load([&](const index32& k) {
