@@ -1,7 +1,7 @@
 #pragma once
 
-// Atomic updates of an element of a global or local array. Each returns the old value. They take 32- and
-// 64-bit integers; add, sub and exchange also take floats and doubles.
+/// @file
+/// Atomic updates of an element of a global or local array.
 
 #include <metakern/value.hpp>
 
@@ -27,6 +27,8 @@ val<T> atomic_update(std::string_view name, const Target& target, place where,
         return detail::atomic_update<typename Target::value_type, floats>(opencl_name, target, where,        \
                                                                           value);                            \
     }
+/// @{ Updates the element `target` in one indivisible step, and returns its old value. It takes 32- and
+/// 64-bit integers; add, sub and exchange also take floats and doubles.
 METAKERN_ATOMIC(atomic_add, "add", true)
 METAKERN_ATOMIC(atomic_sub, "sub", true)
 METAKERN_ATOMIC(atomic_exchange, "xchg", true)
@@ -35,9 +37,10 @@ METAKERN_ATOMIC(atomic_max, "max", false)
 METAKERN_ATOMIC(atomic_and, "and", false)
 METAKERN_ATOMIC(atomic_or, "or", false)
 METAKERN_ATOMIC(atomic_xor, "xor", false)
+/// @}
 #undef METAKERN_ATOMIC
 
-/// Stores `desired` if the element equals `expected`.
+/// Stores `desired` if the element, a 32- or 64-bit integer, equals `expected`. Returns its old value.
 template <device_value Target, expression Expected, expression Desired>
 auto atomic_compare_exchange(const Target& target, const Expected& expected, const Desired& desired,
                              place where = place::here()) {

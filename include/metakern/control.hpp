@@ -1,6 +1,7 @@
 #pragma once
 
-// Device control flow. Each body runs once, on the host, to be recorded.
+/// @file
+/// Device control flow. Each body runs once, on the host, to be recorded.
 
 #include <metakern/detail/apply.hpp>
 
@@ -61,6 +62,7 @@ decltype(auto) evaluate(const Arm& arm) {
 /// What if_() returns.
 class open_if {
 public:
+    /// @private
     explicit open_if(const detail::handle& end) : end_(end) {}
     /// Runs `body` where the condition was false. It must directly follow its if_().
     template <std::invocable Body>

@@ -1,7 +1,8 @@
 #pragma once
 
-// Conversions. Each takes a host value, a device value or, lazily, a range. For a vec, T names either the
-// lane or the whole vec.
+/// @file
+/// Conversions. Each takes a host value, a device value or, lazily, a range. For a vec, T names either the
+/// lane or the whole vec.
 
 #include <metakern/detail/apply.hpp>
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// What `r[i]` returns, for a host index and for a device index.
+/// @file
+/// What `r[i]` returns, for a host index and for a device index.
 
 #include <metakern/range.hpp>
 
@@ -33,15 +34,19 @@ class view_ref : public ref<typename View::value_type> {
     using T = typename View::value_type;
 
 public:
+    /// @private
     view_ref(const View& view, const detail::located_index& i)
         : ref<T>(detail::load_directly(
               i, [&](const position& at) { return detail::load_at(view, at).metakern_node; })),
           metakern_view(view), metakern_index(i.value) {}
+    /// Refers to the same element, and reads nothing anew.
     view_ref(const view_ref&) = default;
     ~view_ref() = default;
 
+    /// @{ Records a store. As with a ref, only the unnamed `view[i]` can be assigned.
     void operator=(const view_ref& other) && { metakern_update(detail::operation::none, {other, place{}}); }
     void operator=(const detail::assigned<T>& x) && { metakern_update(detail::operation::none, x); }
+    /// @}
     METAKERN_UPDATES(&&)
     METAKERN_REFUSE_UPDATES(&, "metakern: after 'auto x = a[i]', x is the value that was read: assign to "
                                "a[i], or "
@@ -83,13 +88,18 @@ auto subscript(const View& view, const located_index& i) {
 template <class View>
 class element {
 public:
+    /// What reading it gives.
     using value_type = typename View::value_type;
 
+    /// Keeps a copy of the view. The index is checked at each access, not here.
     element(const View& view, std::size_t index) : view_(view), index_(index) {}
+    /// Refers to the same element.
     element(const element&) = default;
     ~element() = default;
 
+    /// Waits, and brings the element to the host. Throws if it is out of range.
     operator value_type() const { return view_.at(index_); }
+    /// @{ Writes the value to this one element, in a transfer of its own. Throws if it is out of range.
     element& operator=(const value_type& value) {
         static_assert(writable_range<View>,
                       "metakern: this range is read-only: copy it into an mk::vector first");
@@ -101,6 +111,7 @@ public:
         *this = value_type(other);
         return *this;
     }
+    /// @}
 
     [[nodiscard]] auto metakern_trace() const {
         detail::check_index(index_, view_.size());

@@ -14,6 +14,7 @@ public:
 /// A failed OpenCL call.
 class opencl_error : public error {
 public:
+    /// `message` becomes `what()` as it is.
     opencl_error(const std::string& message, int status) : error(message), status_(status) {}
     /// The OpenCL status code; see status_name().
     [[nodiscard]] int status() const noexcept { return status_; }

@@ -1,6 +1,7 @@
 #pragma once
 
-// Lazy elementwise expressions.
+/// @file
+/// Lazy elementwise expressions.
 
 #include <metakern/slice.hpp>
 
@@ -78,8 +79,10 @@ class map_view
     : public detail::aligned_operands<map_view<F, Operands...>,
                                       detail::invoke_t<F, detail::loaded_t<Operands>...>, Operands...> {
 public:
+    /// Copies `f` and the views. Throws unless their shapes agree.
     map_view(const F& f, const Operands&... inputs) : map_view::aligned_operands(inputs...), f_(f) {}
 
+    /// Records `f` of the operands' elements at an index, or at a row and column.
     template <std::same_as<position>... Position>
     [[nodiscard]] auto load(const Position&... at) const {
         return this->combine([this](const auto&... x) { return detail::invoke(f_, x...); }, at...);

@@ -24,6 +24,7 @@ struct any_function {
 
 } // namespace detail
 
+/// A device function. `Signature` is a function type; see the specialisation.
 template <class Signature>
 class function;
 
@@ -32,7 +33,8 @@ class function;
 template <class Result, class... P>
 class function<Result(P...)> : public detail::any_function {
 public:
-    /// From a lambda, which runs once, here. Host numbers in it are literals.
+    /// From a lambda, which runs once, here, with `names` for its parameters. Host numbers in it are
+    /// literals.
     template <class F>
     requires std::is_invocable_v<F&, detail::traced_t<P>...>
     function(std::string_view name, detail::parameter_names names, F body, place where = place::here())
@@ -47,6 +49,7 @@ public:
                   }
               },
               where)} {}
+    /// The same, with generated names for the parameters.
     template <class F>
     requires std::is_invocable_v<F&, detail::traced_t<P>...> function(std::string_view name, F body,
                                                                       place where = place::here())
@@ -62,7 +65,7 @@ public:
         definition = detail::text_function(name, result_type(), parameters(), source, callees, where);
     }
 
-    /// Records a call.
+    /// Records a call in the running trace, and returns its val, if any. Values convert as in C++.
     template <class... A>
     auto operator()(const A&... arguments) const {
         static_assert(sizeof...(A) == sizeof...(P),
@@ -101,9 +104,11 @@ private:
     }
 };
 
+/// @{ Takes the signature from a lambda whose parameters are not `auto`.
 template <class F>
 function(std::string_view, F, place = {}) -> function<detail::signature_t<F>>;
 template <class F>
 function(std::string_view, detail::parameter_names, F, place = {}) -> function<detail::signature_t<F>>;
+/// @}
 
 } // namespace metakern

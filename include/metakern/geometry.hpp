@@ -1,6 +1,7 @@
 #pragma once
 
-// Functions across the lanes of a vec, on the host or the device.
+/// @file
+/// Functions across the lanes of a vec, on the host or the device.
 
 #include <metakern/math.hpp>
 #include <metakern/operators.hpp>

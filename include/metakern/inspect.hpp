@@ -17,6 +17,7 @@ struct statistics {
     std::uint64_t allocated_bytes = 0; ///< device memory requested so far, reused buffers included
 };
 
+/// The counts so far, of all threads. It does not wait for the device.
 statistics stats();
 
 /// Waits until the kernels launched so far are in the disk cache. A process that ends normally does this
@@ -25,8 +26,8 @@ void flush_cache();
 
 /// A kernel as a driver built it.
 struct built_kernel {
-    std::string name;
-    std::string source;
+    std::string name;             ///< as in the source
+    std::string source;           ///< the OpenCL C
     std::string annotated_source; ///< the source with the C++ place of each statement in a comment
     std::string log;              ///< the compiler's messages
     std::string binary;           ///< PTX on NVIDIA

@@ -9,8 +9,9 @@ namespace metakern {
 /// The argument for a local_span parameter: room for `count` elements in each work-group.
 template <storable T>
 struct local_memory {
+    /// `n` counts elements. Nothing is allocated before the launch.
     explicit local_memory(std::size_t n) : count(n) {}
-    std::size_t count;
+    std::size_t count; ///< elements, not bytes
 };
 
 namespace detail {
@@ -84,6 +85,7 @@ handle bind_argument(A& x) {
 
 } // namespace detail
 
+/// A typed kernel. Its signature is deduced; see the specialisation.
 template <class Signature>
 class kernel;
 
@@ -130,6 +132,7 @@ public:
         (*this)(over, arguments...);
     }
 
+    /// A compile error that asks for a grid.
     template <std::integral Size, class... A>
     void operator()(Size /*size*/, A&&... /*arguments*/) const {
         static_assert(detail::never<Size>, "metakern: pass the number of work-items as mk::grid(n)");
@@ -144,9 +147,11 @@ private:
     detail::kernel_handle definition_;
 };
 
+/// @{ Takes the signature from a lambda whose parameters are not `auto`.
 template <class F>
 kernel(std::string_view, F, place = {}) -> kernel<detail::signature_t<F>>;
 template <class F>
 kernel(std::string_view, detail::parameter_names, F, place = {}) -> kernel<detail::signature_t<F>>;
+/// @}
 
 } // namespace metakern

@@ -1,7 +1,8 @@
 #pragma once
 
-// OpenCL's maths and integer functions, typed as <cmath> types them. Each takes host values, device values
-// or, lazily, ranges, and works on a vec lane by lane.
+/// @file
+/// OpenCL's maths and integer functions, typed as `<cmath>` types them. Each takes host values, device values
+/// or, lazily, ranges, and works on a vec lane by lane.
 
 #include <metakern/convert.hpp>
 #include <metakern/operators.hpp>
@@ -92,6 +93,8 @@ struct extreme_op {
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
+/// @{ As its namesake in `<cmath>`, within OpenCL's error bounds. It is a float if every operand is, and
+/// otherwise a double.
 METAKERN_STD1(acos) METAKERN_STD1(acosh) METAKERN_STD1(asin) METAKERN_STD1(asinh) METAKERN_STD1(atan)
 METAKERN_STD1(atanh) METAKERN_STD1(cbrt) METAKERN_STD1(ceil) METAKERN_STD1(cos) METAKERN_STD1(cosh)
 METAKERN_STD1(erf) METAKERN_STD1(erfc) METAKERN_STD1(exp) METAKERN_STD1(exp2) METAKERN_STD1(expm1)
@@ -101,93 +104,81 @@ METAKERN_STD1(sin) METAKERN_STD1(sinh) METAKERN_STD1(sqrt) METAKERN_STD1(tan) ME
 METAKERN_STD1(tgamma) METAKERN_STD1(trunc)
 METAKERN_STD2(atan2) METAKERN_STD2(copysign) METAKERN_STD2(fdim) METAKERN_STD2(fmax) METAKERN_STD2(fmin)
 METAKERN_STD2(fmod) METAKERN_STD2(hypot) METAKERN_STD2(nextafter) METAKERN_STD2(pow)
+/// @}
+
+/// @{ As its namesake in `<cmath>`: a bool for each lane, and not OpenCL's int.
 METAKERN_TEST(isfinite) METAKERN_TEST(isinf) METAKERN_TEST(isnan) METAKERN_TEST(isnormal) METAKERN_TEST(signbit)
-    // clang-format on
+/// @}
 
-    METAKERN_STD2(remainder) METAKERN_REAL(acospi, 1, std::acos(x) / pi<T>) METAKERN_REAL(
-        asinpi, 1,
-        std::asin(x) / pi<T>) METAKERN_REAL(atanpi, 1,
-                                            std::atan(x) / pi<T>) METAKERN_REAL(atan2pi, 2,
-                                                                                std::atan2(x, y) / pi<T>)
-        METAKERN_REAL(cospi, 1, std::cos(std::fmod(x, 2) * pi<long double>)) METAKERN_REAL(
-            sinpi, 1,
-            std::sin(std::fmod(x, 2) *
-                     pi<long double>)) METAKERN_REAL(tanpi, 1, std::tan(std::fmod(x, 2) * pi<long double>))
-            METAKERN_REAL(degrees, 1, x*(180 / pi<T>)) METAKERN_REAL(
-                radians, 1,
-                x*(pi<T> / 180)) METAKERN_REAL(exp10, 1, std::pow(T(10), x))
-                METAKERN_REAL(rsqrt, 1, 1 / std::sqrt(x)) METAKERN_REAL(powr, 2, std::pow(x, y)) METAKERN_REAL(
-                    sign, 1,
-                    x > 0 ? 1
-                    : x < 0
-                        ? -1
-                    : x == 0 ? x
-                             : 0) METAKERN_REAL(step, 2, y < x ? 0 : 1)
-                    METAKERN_REAL(
-                        maxmag,
-                        2,
-                        std::fabs(x) >
-                                std::fabs(y)
-                            ? x
-                        : std::fabs(y) > std::fabs(x)
-                            ? y
-                            : std::fmax(x, y))
-                        METAKERN_REAL(
-                            minmag,
-                            2,
-                            std::fabs(x) <
-                                    std::fabs(y)
-                                ? x
-                            : std::fabs(y) < std::fabs(x)
-                                ? y
-                                : std::fmin(x, y)) METAKERN_REAL(fma, 3, std::fma(x, y, z))
-                            METAKERN_REAL(mad, 3,
-                                          x* y + z) METAKERN_REAL(mix, 3, x + (y - x) * z)
-                                METAKERN_BUILTIN(ilogb, real_to_int, number, real_t, 1,
-                                                 std::ilogb(x)) METAKERN_SCALED(ldexp, std::ldexp(x, int(n)))
-                                    METAKERN_SCALED(pown, std::pow(x, int(n))) METAKERN_SCALED(
-                                        rootn,
-                                        x < 0 && n % 2 != 0
-                                            ? -std::pow(-x, 1.0L / int(n))
-                                            : std::pow(x, 1.0L / int(n)))
+/// `remainder(x, y)` is x - n * y, for the integer n nearest to x / y.
+METAKERN_STD2(remainder)
 
-                                        METAKERN_INTEGER(
-                                            abs_diff, 2,
-                                            x < y ? bits_of(y) - bits_of(x)
-                                                  : bits_of(x) - bits_of(y))
-                                            METAKERN_INTEGER(
-                                                clz, 1,
-                                                std::countl_zero(bits_of(
-                                                    x))) METAKERN_INTEGER(popcount, 1,
-                                                                          std::popcount(bits_of(x)))
-                                                METAKERN_INTEGER(rotate, 2,
-                                                                 std::rotl(bits_of(x),
-                                                                           int(bits_of(y) % (8 * sizeof(T)))))
-                                                    METAKERN_INTEGER(hadd, 2, (int128(x) + y) >> 1)
-                                                        METAKERN_INTEGER(rhadd, 2, (int128(x) + y + 1) >> 1)
-                                                            METAKERN_INTEGER(mul_hi, 2,
-                                                                             uint128(x) * uint128(y) >>
-                                                                                 (8 * sizeof(T)))
-                                                                METAKERN_INTEGER(mad_hi, 3,
-                                                                                 (uint128(x) * uint128(y) >>
-                                                                                  (8 * sizeof(T))) +
-                                                                                     uint128(z))
-                                                                    METAKERN_INTEGER(
-                                                                        add_sat, 2,
-                                                                        __builtin_add_overflow(x, y, &z)
-                                                                            ? y > 0 ? std::numeric_limits<
-                                                                                          T>::max()
-                                                                                    : std::numeric_limits<
-                                                                                          T>::min()
-                                                                            : z)
-                                                                        METAKERN_INTEGER(
-                                                                            sub_sat, 2,
-                                                                            __builtin_sub_overflow(x, y, &z)
-                                                                                ? y > 0 ? std::numeric_limits<
-                                                                                              T>::min()
-                                                                                        : std::numeric_limits<
-                                                                                              T>::max()
-                                                                                : z)
+/// @{ The function without "pi" in its name, with angles in half turns.
+METAKERN_REAL(acospi, 1, std::acos(x) / pi<T>)
+METAKERN_REAL(asinpi, 1, std::asin(x) / pi<T>)
+METAKERN_REAL(atanpi, 1, std::atan(x) / pi<T>)
+METAKERN_REAL(atan2pi, 2, std::atan2(x, y) / pi<T>)
+METAKERN_REAL(cospi, 1, std::cos(std::fmod(x, 2) * pi<long double>))
+METAKERN_REAL(sinpi, 1, std::sin(std::fmod(x, 2) * pi<long double>))
+METAKERN_REAL(tanpi, 1, std::tan(std::fmod(x, 2) * pi<long double>))
+/// @}
+
+/// An angle in radians, as degrees.
+METAKERN_REAL(degrees, 1, x * (180 / pi<T>))
+/// An angle in degrees, as radians.
+METAKERN_REAL(radians, 1, x * (pi<T> / 180))
+/// 10 to the power of the operand.
+METAKERN_REAL(exp10, 1, std::pow(T(10), x))
+/// 1 over the square root.
+METAKERN_REAL(rsqrt, 1, 1 / std::sqrt(x))
+/// `powr(x, y)` is `pow(x, y)`, and requires x >= 0.
+METAKERN_REAL(powr, 2, std::pow(x, y))
+/// 1.0 or -1.0. A zero stays as it is, and NaN gives 0.
+METAKERN_REAL(sign, 1, x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0)
+/// `step(edge, x)` is 0.0 where x < edge, and 1.0 elsewhere.
+METAKERN_REAL(step, 2, y < x ? 0 : 1)
+/// Of two, the one of greater magnitude; failing that, their `fmax`.
+METAKERN_REAL(maxmag, 2, std::fabs(x) > std::fabs(y) ? x : std::fabs(y) > std::fabs(x) ? y : std::fmax(x, y))
+/// Of two, the one of lesser magnitude; failing that, their `fmin`.
+METAKERN_REAL(minmag, 2, std::fabs(x) < std::fabs(y) ? x : std::fabs(y) < std::fabs(x) ? y : std::fmin(x, y))
+/// `fma(x, y, z)` is x * y + z, rounded once.
+METAKERN_REAL(fma, 3, std::fma(x, y, z))
+/// `mad(x, y, z)` is x * y + z, where the device may trade accuracy for speed.
+METAKERN_REAL(mad, 3, x * y + z)
+/// `mix(x, y, t)` is x + (y - x) * t, and requires t in [0, 1].
+METAKERN_REAL(mix, 3, x + (y - x) * z)
+/// The binary exponent, as an int.
+METAKERN_BUILTIN(ilogb, real_to_int, number, real_t, 1, std::ilogb(x))
+/// `x` times 2 to the power of the integer `n`.
+METAKERN_SCALED(ldexp, std::ldexp(x, int(n)))
+/// `x` to the power of the integer `n`.
+METAKERN_SCALED(pown, std::pow(x, int(n)))
+/// The `n`th root of `x`, which may be negative if the integer `n` is odd.
+METAKERN_SCALED(rootn, x < 0 && n % 2 != 0 ? -std::pow(-x, 1.0L / int(n)) : std::pow(x, 1.0L / int(n)))
+
+/// The distance between two integers, in their common type: unlike OpenCL's, it is not made unsigned.
+METAKERN_INTEGER(abs_diff, 2, x < y ? bits_of(y) - bits_of(x) : bits_of(x) - bits_of(y))
+/// The number of leading zero bits, in the integer's own width.
+METAKERN_INTEGER(clz, 1, std::countl_zero(bits_of(x)))
+/// The number of set bits, in the integer's own width.
+METAKERN_INTEGER(popcount, 1, std::popcount(bits_of(x)))
+/// `rotate(x, n)` turns the bits of x left by n, modulo the width of their common type.
+METAKERN_INTEGER(rotate, 2, std::rotl(bits_of(x), int(bits_of(y) % (8 * sizeof(T)))))
+/// The mean of two integers, rounded down, without overflow.
+METAKERN_INTEGER(hadd, 2, (int128(x) + y) >> 1)
+/// The mean of two integers, rounded up, without overflow.
+METAKERN_INTEGER(rhadd, 2, (int128(x) + y + 1) >> 1)
+/// The upper half of the double-width product of two integers, in their common type.
+METAKERN_INTEGER(mul_hi, 2, uint128(x) * uint128(y) >> (8 * sizeof(T)))
+/// `mad_hi(x, y, z)` is `mul_hi(x, y) + z`.
+METAKERN_INTEGER(mad_hi, 3, (uint128(x) * uint128(y) >> (8 * sizeof(T))) + uint128(z))
+/// The sum of two integers, clamped to their common type.
+METAKERN_INTEGER(add_sat, 2, __builtin_add_overflow(x, y, &z)
+                                 ? y > 0 ? std::numeric_limits<T>::max() : std::numeric_limits<T>::min() : z)
+/// The difference of two integers, clamped to their common type.
+METAKERN_INTEGER(sub_sat, 2, __builtin_sub_overflow(x, y, &z)
+                                 ? y > 0 ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max() : z)
+// clang-format on
 
 #undef METAKERN_BUILTIN
 #undef METAKERN_REAL

@@ -29,6 +29,7 @@ public:
     /// One streamed thing, with its place.
     class piece {
     public:
+        /// Borrows `x` until the end of the statement.
         template <class X>
         piece(const X& x, place where = place::here())
             : object_(&x), where_(where), write_([](source_stream& out, const void* object, place at) {
@@ -45,6 +46,7 @@ public:
     source_stream(const source_stream&) = delete;
     source_stream& operator=(const source_stream&) = delete;
 
+    /// Appends `next`. Text is not checked until the kernel is built.
     source_stream& operator<<(const piece& next) {
         focus();
         next.write_(*this, next.object_, next.where_);
@@ -52,11 +54,13 @@ public:
     }
 
 protected:
+    /// @private
     explicit source_stream(detail::recorder* target) : target_(target) {}
     ~source_stream() = default;
     /// Makes this stream's kernel the one that typed statements on this thread go to.
     void focus() const;
 
+    /// @private
     detail::recorder* target_;
 
 private:
@@ -104,6 +108,7 @@ private:
 /// Streams OpenCL C into the running trace: `mk::raw() << "printf(\"%f\", " << x << ");";`
 class raw : public source_stream {
 public:
+    /// Throws outside a trace.
     raw();
 };
 
@@ -112,12 +117,16 @@ public:
 /// this thread used last.
 class meta_kernel : public source_stream {
 public:
+    /// Starts an empty body, which this thread's typed statements now go to. `name` must be an identifier.
     explicit meta_kernel(std::string_view name, place where = place::here());
+    /// @{ Takes over the body and arguments. Use `other` again only after assigning to it.
     meta_kernel(meta_kernel&& other) noexcept : source_stream(std::exchange(other.target_, nullptr)) {}
     meta_kernel& operator=(meta_kernel&& other) noexcept {
         std::swap(target_, other.target_);
         return *this;
     }
+    /// @}
+    /// Launches that are in flight go on.
     virtual ~meta_kernel();
 
     /// The variable `name` of the streamed text, as a typed value.

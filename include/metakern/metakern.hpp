@@ -1,7 +1,12 @@
 #pragma once
 
-// The whole library, but for METAKERN_STRUCT (<metakern/struct.hpp>), the toolkit for new skeletons
-// (<metakern/skeleton.hpp>) and <metakern/interop/...>.
+/// @file
+/// The whole library, but for METAKERN_STRUCT (`<metakern/struct.hpp>`), the toolkit for new skeletons
+/// (`<metakern/skeleton.hpp>`), `<metakern/mpi.hpp>` and `<metakern/interop/...>`.
+
+/// @namespace metakern
+/// The library. Each algorithm also takes a queue as an extra first argument, and an iterator pair in place
+/// of its first range. Whatever fails throws an `error`.
 
 #include <metakern/algorithm/add.hpp>
 #include <metakern/algorithm/copy.hpp>

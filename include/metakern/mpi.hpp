@@ -1,9 +1,11 @@
 #pragma once
 
-// Algorithms over a range that is split among the ranks of a communicator, in rank order. Link metakern::mpi.
-//
-// Every rank makes each call, with its own part, which may be empty, and gets the same result. If the call
-// fails on one rank, it throws on all. A reduction or scan sends one small record from each rank.
+/// @file
+/// Algorithms over a range that is split among the ranks of a communicator, in rank order. Link
+/// metakern::mpi.
+///
+/// Every rank makes each call, with its own part, which may be empty, and gets the same result. If the call
+/// fails on one rank, it throws on all. A reduction or scan sends one small record from each rank.
 
 #include <metakern/metakern.hpp>
 
@@ -11,26 +13,32 @@
 
 #include <functional>
 
+/// Algorithms over a range that is split among the ranks. Every rank makes each call, with its own part, and
+/// gets the same result; if it fails on one rank, it throws on all.
 namespace metakern::mpi {
 
 /// A private copy of an MPI communicator, and this rank's queue. Make and destroy it on every rank, while MPI
 /// runs.
 class communicator {
 public:
-    /// The ranks of a node take the devices that are like default_device() in turn.
+    /// The ranks of a node take the devices that are like default_device() in turn. Throws before MPI_Init.
     explicit communicator(MPI_Comm ranks = MPI_COMM_WORLD);
     communicator(const communicator&) = delete;
     communicator& operator=(const communicator&) = delete;
+    /// Frees the copy, unless MPI has ended.
     ~communicator();
 
+    /// This process's number, from 0.
     [[nodiscard]] std::size_t rank() const { return rank_; }
+    /// The number of ranks.
     [[nodiscard]] std::size_t size() const { return size_; }
     /// Make this rank's vectors here.
     [[nodiscard]] const metakern::queue& queue() const { return *queue_; }
 
     /// Runs `work` on each rank. If it throws on any, all throw.
     void together(detail::function_ref<void()> work) const;
-    /// As together(), and gives every rank what `work` returned on each.
+    /// As together(), and gives every rank what `work` returned on each, in rank order. That travels as
+    /// bytes.
     template <class Work>
     auto gather(const Work& work) const {
         using record = decltype(work());
@@ -148,7 +156,7 @@ void scan(const communicator& ranks, const In& in, Out& out, const T* init, cons
 
 } // namespace parts
 
-/// Each of these is its namesake in metakern, over the whole range.
+/// @{ As its namesake in metakern, over the parts of all ranks. It waits, and takes no options.
 template <class Accumulator = void, range R>
 auto sum(const communicator& ranks, const R& r) {
     return parts::add_up(
@@ -198,7 +206,10 @@ template <range R, class Predicate>
 bool all_of(const communicator& ranks, const R& r, const Predicate& predicate) {
     return mpi::count_if(ranks, r, [&](const auto& x) { return !detail::invoke(predicate, x); }) == 0;
 }
+/// @}
 
+/// @{ As its namesake in metakern, over the parts of all ranks; an index counts from the start of rank 0's.
+/// It waits, takes no options, and throws if every part is empty.
 template <range R>
 auto mean(const communicator& ranks, const R& r) {
     const auto all =
@@ -270,7 +281,9 @@ template <range R>
 std::size_t argmax(const communicator& ranks, const R& r) {
     return parts::find_extreme<true>(ranks, r);
 }
+/// @}
 
+/// Folds `init`, as rank 0 gives it, and the parts in rank order. `op` must be associative. It waits.
 template <range R, storable Init, class Op = std::plus<>>
 auto reduce(const communicator& ranks, const R& r, const Init& init, const Op& op = {}) {
     using T = detail::common_t<element_t<const R>, Init>;
@@ -285,6 +298,8 @@ auto reduce(const communicator& ranks, const R& r, const Init& init, const Op& o
         .value;
 }
 
+/// @{ As its namesake in metakern, carried on from the parts of the earlier ranks. `out` is this rank's part
+/// of the result.
 template <range In, range Out, class Op = std::plus<>>
 void inclusive_scan(const communicator& ranks, const In& in, Out&& out, const Op& op = {}) {
     auto&& to = detail::as_output(out);
@@ -298,6 +313,7 @@ void exclusive_scan(const communicator& ranks, const In& in, Out&& out, const In
     const T first = static_cast<T>(init);
     parts::scan<T, false>(ranks, in, to, &first, op);
 }
+/// @}
 
 /// Reverses the whole range. Each rank keeps its number of elements, which travel through the host.
 template <range R>

@@ -1,7 +1,7 @@
 #pragma once
 
-// C++'s operators on device values, vecs and ranges. On the device, && and || guard the loads and divisions
-// on their right.
+/// @file
+/// C++'s operators on device values, vecs and ranges.
 
 #include <metakern/detail/apply.hpp>
 
@@ -51,6 +51,8 @@ using arithmetic_t = decltype(A{} + B{});
     METAKERN_BINARY(name, symbol, Operand, METAKERN_COMMON, METAKERN_COMMON)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/// @{ C++'s operator, with its promotions: recorded for device values, lane by lane for vecs, and lazy for
+/// ranges. On the device, `&&` and `||` guard the loads and divisions on their right.
 METAKERN_UNARY(negate, -, number)
 METAKERN_UNARY(bit_not, ~, std::integral)
 METAKERN_UNARY(logical_not, !, number)
@@ -72,12 +74,14 @@ METAKERN_BINARY(shift_left, <<, std::integral, A, B)
 METAKERN_BINARY(shift_right, >>, std::integral, A, B)
 METAKERN_BINARY(logical_and, &&, number, bool, bool)
 METAKERN_BINARY(logical_or, ||, number, bool, bool)
+/// @}
 
 #undef METAKERN_UNARY
 #undef METAKERN_BINARY
 #undef METAKERN_COMMON
 #undef METAKERN_ARITHMETIC
 
+/// `a` in its promoted type.
 template <detail::overloaded A>
 auto operator+(const A& a) {
     return a * literal(1);

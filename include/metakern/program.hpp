@@ -1,6 +1,7 @@
 #pragma once
 
-// Hand-written OpenCL C.
+/// @file
+/// Hand-written OpenCL C.
 
 #include <metakern/kernel.hpp>
 
@@ -21,7 +22,7 @@ public:
     }
     /// Adds a folder in which `#include` looks, after that of the including file.
     defines& include_path(std::string_view folder);
-    /// Adds an option for the driver's compiler, such as "-cl-fast-relaxed-math".
+    /// Adds one option for the driver's compiler, such as "-cl-fast-relaxed-math". Throws on "-I".
     defines& option(std::string_view flag);
 
 private:
@@ -41,6 +42,7 @@ struct program_text;
 /// One kernel of a program. Copies share it, and any thread may launch it.
 class program_kernel {
 public:
+    /// @private
     program_kernel(detail::shared<const detail::program_text> text, std::string_view name)
         : text_(std::move(text)), name_(name) {}
 
@@ -57,6 +59,7 @@ public:
         (*this)(over, arguments...);
     }
 
+    /// The kernel's name in the program's text.
     [[nodiscard]] const std::string& name() const { return name_; }
 
 private:
@@ -92,15 +95,18 @@ private:
 /// the cache. Its `#include` files are read here, and are part of the text.
 class program {
 public:
+    /// Copies `text`, and reads its `#include` files. It builds nothing yet.
     explicit program(std::string_view text, const defines& macros = {}, place where = place::here());
-    /// From a UTF-8 file.
+    /// @{ From a UTF-8 file, which is read here. Throws if it cannot be.
     static program from_file(std::string_view path, const defines& macros = {}, place where = place::here());
     template <class Path>
     requires requires(const Path& path) { path.native(); }
     static program from_file(const Path& path, const defines& macros = {}, place where = place::here()) {
         return from_file(std::string_view(path.string()), macros, where);
     }
+    /// @}
 
+    /// The kernel of this name. If there is none, its first launch throws.
     [[nodiscard]] program_kernel kernel(std::string_view name) const { return {text_, name}; }
     /// Builds now, so that errors show here. Returns the compiler's log.
     std::string build(const queue& on = default_queue()) const;
@@ -118,7 +124,7 @@ void register_kernel(const program_kernel& k, type t);
 program_kernel registered_kernel(std::string_view name, type t);
 } // namespace detail
 
-/// Makes `k` the process's kernel of its name for the type T.
+/// Makes `k` the process's kernel of its name for the type T, in place of any earlier one.
 template <storable T>
 void register_kernel(const program_kernel& k) {
     detail::register_kernel(k, type_of<T>());

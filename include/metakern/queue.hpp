@@ -12,15 +12,19 @@ class queue {
 public:
     /// A new queue. The library's queues on one device share a context.
     explicit queue(const metakern::device& on);
+    /// @private
     explicit queue(detail::shared<detail::queue_state> state) : state_(std::move(state)) {}
 
+    /// The device that runs its work.
     [[nodiscard]] metakern::device device() const;
     /// Waits for all work on this queue.
     void finish() const;
     /// Returns to the driver the freed buffers that this queue's context keeps for reuse.
     void release_unused_memory() const;
+    /// @private
     [[nodiscard]] detail::queue_state& state() const;
 
+    /// Whether one is a copy of the other.
     friend bool operator==(const queue&, const queue&) = default;
 
 private:
@@ -33,7 +37,7 @@ const queue& default_queue();
 /// The process-wide queue of `on`.
 const queue& shared_queue(const device& on);
 
-/// The process-wide queue of `devices(type)[index]`.
+/// The process-wide queue of `devices(type)[index]`. Throws if there is no such device.
 const queue& shared_queue(device_type type, std::size_t index = 0);
 
 namespace detail {

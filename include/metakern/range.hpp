@@ -1,6 +1,7 @@
 #pragma once
 
-// What a range is, and how the library reads and writes one.
+/// @file
+/// What a range is, and how the library reads and writes one.
 
 #include <metakern/control.hpp>
 #include <metakern/detail/checks.hpp>

@@ -1,8 +1,9 @@
 #pragma once
 
-// The toolkit in which the library's map, reduce, scan and sort are written. A skeleton records its user's
-// fragments and its own arguments on every call; that tape is the key. Only on a miss does it record its
-// kernel, replaying the fragments inside. See docs/architecture.md.
+/// @file
+/// The toolkit in which the library's map, reduce, scan and sort are written. A skeleton records its user's
+/// fragments and its own arguments on every call; that tape is the key. Only on a miss does it record its
+/// kernel, replaying the fragments inside. See docs/architecture.md.
 
 #include <metakern/algorithm/transform.hpp>
 #include <metakern/detail/parameters.hpp>
@@ -13,9 +14,12 @@ namespace detail {
 struct call_state;
 }
 
+/// The toolkit for new skeletons, from `<metakern/skeleton.hpp>`.
 namespace skeleton {
 
+/// `resolve` reads an input that an output overlaps from a copy; `benign` promises that there is no need.
 using detail::overlap;
+/// An extent in scalars: `rows` and `cols`. A vector is one row.
 using detail::shape;
 
 /// A device value whose type is known at run time.
@@ -24,6 +28,7 @@ using any = val<dynamic>;
 /// share.
 using leaves = std::vector<any>;
 
+/// The fields of `value` in order, with those of nested structs in their place.
 leaves leaves_of(const any& value);
 /// The inverse of leaves_of(). It converts each leaf to its field's type.
 any assemble(type whole, std::span<const any> parts);
@@ -40,26 +45,30 @@ struct schedule {
     std::size_t resident;     ///< work-items that keep the device busy
     std::size_t packet_bytes; ///< of one widened access
     std::size_t stream_bytes; ///< traffic beyond which stores should bypass the cache; 0 for never
-    std::size_t local_bytes;
-    bool doubles;
-    bool warps;        ///< the functions of `warp` work, and a group that has started makes progress
-    bool device_fence; ///< device_fence() works
+    std::size_t local_bytes;  ///< of local memory for one group
+    bool doubles;             ///< the device has them
+    bool warps;               ///< the functions of `warp` work, and a group that has started makes progress
+    bool device_fence;        ///< device_fence() works
 };
 
 /// Orders this work-item's global accesses for the whole device. It needs schedule::device_fence.
 void device_fence();
 
-/// Reads or writes a 32- or 64-bit element whole, past any cache that other groups do not share. They need
+/// @{ Reads or writes a 32- or 64-bit element whole, past any cache that other groups do not share. It needs
 /// schedule::device_fence.
 any load_shared(const span<dynamic>& array, const position& i);
 void store_shared(const span<dynamic>& array, const position& i, const any& x);
+/// @}
 
 /// Calls among the 32 work-items of a warp, all of which must take part. They need schedule::warps.
 namespace warp {
+/// The number of lanes, each a work-item.
 inline constexpr unsigned size = 32;
-/// `x` of the given lane; of the lane `delta` below; of the lane `delta` above.
+/// `x`, of any type, as the given lane has it.
 any shuffle(const any& x, const val<std::uint32_t>& lane);
+/// `x` as the lane `delta` below has it.
 any shuffle_up(const any& x, const val<std::uint32_t>& delta);
+/// `x` as the lane `delta` above has it.
 any shuffle_down(const any& x, const val<std::uint32_t>& delta);
 /// A bit for each lane in which `vote` holds.
 val<std::uint32_t> ballot(const val<bool>& vote);
@@ -71,45 +80,51 @@ void synchronize();
 
 /// Recorded code that a kernel replays.
 struct fragment {
-    std::uint32_t node = 0;
-    type result;
+    std::uint32_t node = 0; ///< where it starts on the tape of its call
+    type result;            ///< of what it returns; none if it only stores
 };
 
 /// What call::prepare() finds.
 struct traits {
-    shape extent;    ///< to iterate over
-    bool transposed; ///< rows and columns are exchanged, since that suits memory better
-    bool dense;      ///< the rows follow one another in every operand
-    bool widenable;
-    bool has_gathers; ///< an access is neither consecutive along a row nor the same along it
-    bool has_maths;
-    bool has_divergent_loops;
-    bool plain_stores; ///< stores may be put off until after other positions' loads
-    bool updates_in_place;
-    unsigned cost;      ///< roughly, instructions at each position
-    std::size_t widest; ///< bytes of the largest element accessed
-    std::size_t narrowest;
-    std::size_t bytes; ///< moved at each position
+    shape extent;             ///< to iterate over
+    bool transposed;          ///< rows and columns are exchanged, since that suits memory better
+    bool dense;               ///< the rows follow one another in every operand
+    bool widenable;           ///< the fragments may be replayed with several lanes
+    bool has_gathers;         ///< an access is neither consecutive along a row nor the same along it
+    bool has_maths;           ///< a fragment calls a function or a costly built-in
+    bool has_divergent_loops; ///< a fragment has a while_ loop or a jump
+    bool plain_stores;        ///< stores may be put off until after other positions' loads
+    bool updates_in_place;    ///< a buffer is both read and written
+    unsigned cost;            ///< roughly, instructions at each position
+    std::size_t widest;       ///< bytes of the largest element accessed
+    std::size_t narrowest;    ///< bytes of the smallest
+    std::size_t bytes;        ///< moved at each position
 };
 
 /// Where packets begin: the one at (row, col) is aligned if `col + first + row * per_row` is a multiple of
 /// its lanes.
 struct phase {
+    /// @{ In elements, modulo the lanes.
     std::size_t first = 0, per_row = 0;
+    /// @}
+    /// Equal phases are aligned by the same shift.
     friend bool operator==(const phase&, const phase&) = default;
 };
 
+/// What call::stamped() returns.
 struct stamped_words {
-    span<std::uint64_t> words;
-    val<std::uint32_t> stamp;
+    span<std::uint64_t> words; ///< at least as many as were asked for; the queue reuses them
+    val<std::uint32_t> stamp;  ///< this call's mark for a word's upper half
 };
 
 /// One call of an algorithm. While it lives, this thread's device values record onto it.
 class call {
 public:
+    /// Starts an empty tape. Use and destroy it on this thread.
     call();
     call(const call&) = delete;
     call& operator=(const call&) = delete;
+    /// Ends the trace. It does not do the work of finish().
     ~call();
 
     /// Records code that runs at each position. It may return a handle of no trace.
@@ -124,7 +139,9 @@ public:
     const traits& prepare(shape extent, overlap handling, bool may_transpose);
     /// Makes the extent one long row, if it is dense.
     void join_rows();
+    /// The queue that prepare() picked.
     [[nodiscard]] const queue& on() const;
+    /// The schedule of that queue's device, once prepare() has run.
     [[nodiscard]] const schedule& plan() const;
 
     /// Whether one shift can align every consecutive store.
@@ -149,8 +166,9 @@ public:
 
     /// Words that need no zeroing: no upper half holds this call's stamp, or the stamp plus 1.
     stamped_words stamped(std::size_t count);
-    /// A few elements that read_mailbox() brings to the host with the least delay.
+    /// A few elements that read_mailbox() brings to the host with the least delay. Throws beyond 4096 bytes.
     span<dynamic> mailbox(type element, std::size_t count);
+    /// Waits for the launches, and copies the first `bytes` of the mailbox to `host`.
     void read_mailbox(void* host, std::size_t bytes);
 
     /// Launches `groups` groups of `group_size`. `body` records the kernel, with host numbers as literals,
@@ -177,8 +195,10 @@ private:
 /// Memory of zeros, which several calls can bind.
 detail::region zeroed_memory(const queue& on, std::size_t count, type element);
 
+/// The schedule that algorithms follow on the device of `on`.
 schedule schedule_of(const queue& on);
 
+/// `n / d`, rounded up. `n + d` must not overflow.
 constexpr std::size_t divide_up(std::size_t n, std::size_t d) {
     return (n + d - 1) / d;
 }

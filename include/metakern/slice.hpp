@@ -1,6 +1,7 @@
 #pragma once
 
-// The views that hold memory: consecutive elements on a device, and on the host.
+/// @file
+/// The views that hold memory: consecutive elements on a device, and on the host.
 
 #include <metakern/view.hpp>
 
@@ -28,9 +29,12 @@ void store_to(const region& memory, const position& i, const val<T>& x) {
 template <class T>
 class vector_view : public view_base<vector_view<T>, std::remove_const_t<T>> {
 public:
+    /// T without const.
     using value_type = std::remove_const_t<T>;
 
+    /// Empty, with no storage.
     vector_view() = default;
+    /// @private
     explicit vector_view(detail::region memory) : memory_(std::move(memory)) {}
     /// Views a whole vector, or makes a view read-only.
     template <contiguous_range R>
@@ -39,14 +43,18 @@ public:
         (std::is_const_v<T> || writable_range<R>)vector_view(R&& r) : memory_(r.memory()) {}
     METAKERN_ASSIGNS_ELEMENTS(vector_view)
 
+    /// The number of elements, fixed when the view was made.
     [[nodiscard]] std::size_t size() const { return memory_.count; }
+    /// @private
     [[nodiscard]] const detail::region& memory() const { return memory_; }
+    /// @{ Records an access to element `i`. See view_base.
     [[nodiscard]] val<value_type> load(const position& i) const {
         return detail::load_from<value_type>(memory_, i, std::is_const_v<T>);
     }
     void store(const position& i, const val<value_type>& x) const requires(!std::is_const_v<T>) {
         detail::store_to(memory_, i, x);
     }
+    /// @}
 
 private:
     detail::region memory_;
@@ -56,19 +64,25 @@ private:
 template <class T>
 class host_view : public view_base<host_view<T>, std::remove_const_t<T>> {
 public:
+    /// T without const.
     using value_type = std::remove_const_t<T>;
 
+    /// Borrows `count` elements, which must outlive every use of the view.
     host_view(T* data, std::size_t count) : data_(data), count_(count) {}
     METAKERN_ASSIGNS_ELEMENTS(host_view)
 
+    /// The borrowed memory.
     [[nodiscard]] T* data() const { return data_; }
+    /// The number of elements.
     [[nodiscard]] std::size_t size() const { return count_; }
+    /// @{ Records an access to element `i`, and makes the memory an operand of the call. See view_base.
     [[nodiscard]] val<value_type> load(const position& i) const {
         return val<value_type>(detail::element(bound(detail::role::input), i.metakern_node, {}));
     }
     void store(const position& i, const val<value_type>& x) const requires(!std::is_const_v<T>) {
         detail::store_to(bound(detail::role::output), i, x);
     }
+    /// @}
 
 private:
     [[nodiscard]] detail::handle bound(detail::role use) const {
@@ -83,19 +97,25 @@ private:
 template <class View>
 class slice_view : public view_base<slice_view<View>, typename View::value_type> {
 public:
+    /// That of the base.
     using value_type = typename View::value_type;
 
+    /// Elements [first, first + count) of `base`. Unlike view_base::slice(), it checks no bounds.
     slice_view(const View& base, std::size_t first, std::size_t count)
         : base_(base), first_(first), count_(count) {}
     METAKERN_ASSIGNS_ELEMENTS(slice_view)
 
+    /// The `count` that it was made with.
     [[nodiscard]] std::size_t size() const { return count_; }
+    /// @{ Records an access to the base's element `first + i`. See view_base.
     [[nodiscard]] val<value_type> load(const position& i) const {
         return detail::load_at(base_, argument(first_, "first") + i);
     }
     void store(const position& i, const val<value_type>& x) const requires writable_range<View> {
         detail::store_at(base_, argument(first_, "first") + i, x);
     }
+    /// @}
+    /// @private
     [[nodiscard]] slice_view part(std::size_t first, std::size_t count) const {
         return {base_, first_ + first, count};
     }

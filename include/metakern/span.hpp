@@ -10,31 +10,38 @@ class span {
     static_assert(storable<T>, "metakern: adapt this type with METAKERN_STRUCT before using it on a device");
 
 public:
+    /// T without const.
     using value_type = std::remove_const_t<T>;
 
+    /// @private
     explicit span(const detail::handle& array) : array_(array) {}
+    /// Makes a span read-only.
     template <class Mutable>
     requires std::is_same_v<const Mutable, T> span(const span<Mutable, Space>& other)
         : array_(other.node()) {}
 
     /// The index of a subscript, with its place.
     struct index {
+        /// From a host or device integer.
         template <class I>
         index(const I& i, place at = place::here()) : value(i), where(at) {
             static_assert(std::is_integral_v<detail::plain_t<I>> || detail::any_dynamic<I>,
                           "metakern: an index must be an integer: convert it with mk::cast<int>");
         }
+        /// @private
         detail::lowered value;
+        /// @private
         place where;
     };
 
-    /// Element `i`, which can be assigned unless T is const.
+    /// Element `i`, which can be assigned unless T is const. Only METAKERN_CHECK checks the bounds.
     auto operator[](const index& i) const {
         using result = std::conditional_t<std::is_const_v<T>, val<value_type>, ref<value_type>>;
         return result(detail::element(array_, i.value, i.where));
     }
     /// The number of elements.
     [[nodiscard]] val<std::size_t> size() const { return val<std::size_t>(detail::size_of(array_)); }
+    /// @private
     [[nodiscard]] const detail::handle& node() const { return array_; }
 
 private:

@@ -6,6 +6,9 @@
 #include <boost/preprocessor/stringize.hpp>
 #include <boost/preprocessor/variadic/to_seq.hpp>
 
+/// @file
+/// Plain structs as device types.
+
 namespace metakern::detail {
 
 struct member_layout {

@@ -1,6 +1,7 @@
 #pragma once
 
-// Pairs and tuples as device types.
+/// @file
+/// Pairs and tuples as device types.
 
 #include <metakern/value.hpp>
 
@@ -38,7 +39,7 @@ struct describe<std::tuple<T...>> : detail::describe_tuple<std::tuple<T...>> {};
 
 using std::get;
 
-/// Member I of a pair or tuple on the device. Structured bindings work too.
+/// @{ Member I of a pair or tuple on the device, assignable where the whole is. Structured bindings work too.
 template <std::size_t I, class T>
 val<std::tuple_element_t<I, T>> get(const val<T>& tuple) {
     return val<std::tuple_element_t<I, T>>(detail::member(tuple.metakern_node, I));
@@ -51,9 +52,12 @@ template <std::size_t I, class T>
 ref<std::tuple_element_t<I, T>> get(const ref<T>& tuple) {
     return ref<std::tuple_element_t<I, T>>(detail::member(tuple.metakern_node, I));
 }
+/// @}
 
 } // namespace metakern
 
+/// @cond
+// These give device pairs and tuples their structured bindings.
 template <metakern::detail::tuple_like T>
 struct std::tuple_size<metakern::val<T>> : std::tuple_size<T> {};
 template <std::size_t I, metakern::detail::tuple_like T>
@@ -66,3 +70,4 @@ template <std::size_t I, metakern::detail::tuple_like T>
 struct std::tuple_element<I, metakern::ref<T>> {
     using type = const metakern::ref<std::tuple_element_t<I, T>>;
 };
+/// @endcond

@@ -31,33 +31,46 @@ struct field;
 /// A device type as a run-time value: a scalar, a vector of scalars or a struct.
 class type {
 public:
+    /// No type: its lane is kind::none.
     constexpr type() = default;
     /// A scalar or, with several lanes, a vector.
     constexpr type(kind lane, unsigned lanes = 1) : code_(std::uint16_t(lanes << 4U | unsigned(lane))) {}
     /// The struct with these fields. Equal descriptions give equal types.
     static type structure(std::string_view name, std::span<const field> fields, std::size_t size);
 
+    /// What each lane is; kind::structure for a struct.
     [[nodiscard]] constexpr kind lane() const { return kind(code_ & 15U); }
+    /// 1 for a scalar or a struct.
     [[nodiscard]] constexpr unsigned lanes() const { return is_struct() ? 1 : unsigned(code_) >> 4U; }
+    /// The same kind with that many lanes. It must not be a struct.
     [[nodiscard]] constexpr type with_lanes(unsigned lanes) const { return {lane(), lanes}; }
+    /// Whether it stands for no value, as `void` does.
     [[nodiscard]] constexpr bool is_none() const { return lane() == kind::none; }
+    /// True of a vector of bools too.
     [[nodiscard]] constexpr bool is_bool() const { return lane() == kind::boolean; }
+    /// True of pairs and tuples too.
     [[nodiscard]] constexpr bool is_struct() const { return lane() == kind::structure; }
+    /// Whether it has several lanes.
     [[nodiscard]] constexpr bool is_vector() const { return lanes() > 1; }
+    /// Whether its lanes are floats or doubles.
     [[nodiscard]] constexpr bool is_float() const {
         return lane() == kind::float32 || lane() == kind::float64;
     }
+    /// @{ Tests the lanes, so a vector counts too. A bool is no integer.
     [[nodiscard]] constexpr bool is_integer() const { return lane() >= kind::int8 && lane() <= kind::uint64; }
     [[nodiscard]] constexpr bool is_signed_integer() const { return is_integer() && code_ % 2 == 0; }
+    /// @}
 
     /// Bytes in memory. Three lanes take the room of four.
     [[nodiscard]] std::size_t size() const;
+    /// In bytes: the size, or for a struct the largest alignment of a field.
     [[nodiscard]] std::size_t alignment() const;
     /// A struct's fields; empty for other types.
     [[nodiscard]] std::span<const field> fields() const;
     /// The spelling in OpenCL C.
     [[nodiscard]] std::string_view name() const;
 
+    /// Structs are equal if their names, sizes and fields are.
     friend constexpr bool operator==(type, type) = default;
 
 private:
@@ -66,9 +79,9 @@ private:
 
 /// One member of a struct type.
 struct field {
-    std::string_view name;
-    metakern::type type;
-    std::size_t offset;
+    std::string_view name; ///< in the generated source
+    metakern::type type;   ///< a scalar, a vector or another struct
+    std::size_t offset;    ///< in bytes, from the start of the struct
 };
 
 /// The signed or unsigned integer type of `bytes` bytes.

@@ -16,8 +16,10 @@ class val;
 /// A host number that is baked into the source wherever it meets a device value. See literal().
 template <storable T>
 struct literal_value {
+    /// The type that it has in an expression.
     using value_type = T;
-    T value;
+    T value; ///< baked in bit for bit
+    /// On the host, it is just the number.
     constexpr operator T() const { return value; }
 };
 
@@ -239,6 +241,7 @@ struct typed : Traced {
 // Defines the compound assignments through `update(operation, assigned<T>)`.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define METAKERN_UPDATE(symbol, op, qualifier)                                                               \
+    /** Records an update in place, and returns nothing. */                                                  \
     void operator symbol(const detail::assigned<T>& x) qualifier {                                           \
         metakern_update(detail::operation::op, x);                                                           \
     }
@@ -252,20 +255,26 @@ struct typed : Traced {
     METAKERN_UPDATE(|=, bit_or, qualifier)                                                                   \
     METAKERN_UPDATE(^=, bit_xor, qualifier)                                                                  \
     METAKERN_UPDATE(<<=, shift_left, qualifier)                                                              \
-    METAKERN_UPDATE(>>=, shift_right, qualifier) void operator++() qualifier {                               \
+    METAKERN_UPDATE(>>=, shift_right, qualifier)                                                             \
+    /** Records `+= 1`. */                                                                                   \
+    void operator++() qualifier {                                                                            \
         metakern_update(detail::operation::add, literal(1));                                                 \
     }                                                                                                        \
+    /** Records `-= 1`. */                                                                                   \
     void operator--() qualifier {                                                                            \
         metakern_update(detail::operation::subtract, literal(1));                                            \
     }                                                                                                        \
+    /** Records `+= 1`, and returns no old value. */                                                         \
     void operator++(int) qualifier {                                                                         \
         metakern_update(detail::operation::add, literal(1));                                                 \
     }                                                                                                        \
+    /** Records `-= 1`, and returns no old value. */                                                         \
     void operator--(int) qualifier {                                                                         \
         metakern_update(detail::operation::subtract, literal(1));                                            \
     }
 // Makes every assignment to an object with this qualifier a compile error that names the fix.
 #define METAKERN_REFUSE(symbol, qualifier, message)                                                          \
+    /** A compile error that names the fix: this object cannot be assigned. */                               \
     template <class From>                                                                                    \
     void operator symbol(const From& /*value*/) qualifier {                                                  \
         static_assert(detail::never<From>, message);                                                         \
@@ -284,15 +293,20 @@ class val : public detail::typed<T>, public detail::members<T, detail::fixed_val
     static_assert(storable<T>, "metakern: adapt this type with METAKERN_STRUCT before using it on a device");
 
 public:
+    /// Stands for nothing, until it is assigned.
     val() : val(detail::handle{}) {}
+    /// @private
     explicit val(const detail::handle& node)
         : detail::typed<T>(node), detail::members<T, detail::fixed_val>(node) {}
+    /// Another name for the same value. It records nothing.
     val(const val& other) : detail::typed<T>(other), detail::members<T, detail::fixed_val>(other) {}
     /// Converts as C++ would.
     template <expression From>
     val(const From& x) : val(detail::convert_to<T>(x)) {}
     ~val() = default;
 
+    /// @{ Makes this name stand for another value. Throws inside a device loop or branch that it was made
+    /// outside of.
     val& operator=(const val& other) & {
         detail::check_rebinding(metakern_home, this->metakern_node);
         if (this != &other) {
@@ -307,11 +321,13 @@ public:
         *this = val(x);
         return *this;
     }
+    /// @}
 #define METAKERN_RENAME(symbol)                                                                              \
     template <expression From>                                                                               \
     val& operator symbol##=(const From& x)& {                                                                \
         return *this = *this symbol x;                                                                       \
     }
+    /// @{ `v = v op x`, which renames as assignment does.
     METAKERN_RENAME(+)
     METAKERN_RENAME(-)
     METAKERN_RENAME(*)
@@ -320,6 +336,7 @@ public:
     METAKERN_RENAME(&)
     METAKERN_RENAME(|)
     METAKERN_RENAME(^) METAKERN_RENAME(<<) METAKERN_RENAME(>>)
+    /// @}
 #undef METAKERN_RENAME
         METAKERN_REFUSE_UPDATES(const&,
                                 "metakern: this is read-only: write through an mk::span<T> without const, or "
@@ -328,6 +345,7 @@ public:
             private : std::uint64_t metakern_home = detail::current_block();
 };
 
+/// Takes the type that the operand stands for.
 template <expression From>
 val(const From&) -> val<detail::plain_t<From>>;
 
@@ -339,16 +357,20 @@ class var : public detail::typed<T, detail::traced_variable>, public detail::mem
 public:
     /// Starts at zero.
     var(place where = place::here()) : var(detail::declare(type_of<T>(), nullptr, {}, where)) {}
+    /// @private
     explicit var(const detail::handle& node)
         : detail::typed<T, detail::traced_variable>(node), detail::members<T, var>(node) {}
+    /// @{ Declares a new variable that starts at this value, converted as C++ would.
     template <expression From>
     var(const From& initial, place where = place::here()) : var({}, detail::assigned<T>(initial, where)) {}
     var(const var& other, place where = place::here()) : var({}, detail::assigned<T>(other, where)) {}
+    /// @}
     /// A variable that the generated source calls `name`.
     var(std::string_view name, const detail::assigned<T>& initial)
         : var(detail::declare(type_of<T>(), &initial.value, name, initial.where)) {}
     ~var() = default;
 
+    /// @{ Records an assignment, which converts as C++ would.
     var& operator=(const var& other) { // NOLINT(bugprone-unhandled-self-assignment): a device statement
         metakern_update(detail::operation::none, {other, place{}});
         return *this;
@@ -363,6 +385,7 @@ public:
         metakern_update(detail::operation::none, {x, place{}});
         return *this;
     }
+    /// @}
     METAKERN_UPDATES()
 
 private:
@@ -371,6 +394,7 @@ private:
     }
 };
 
+/// Takes the type that the initial value stands for.
 template <expression From>
 var(const From&) -> var<detail::plain_t<From>>;
 
@@ -379,11 +403,15 @@ var(const From&) -> var<detail::plain_t<From>>;
 template <class T>
 class ref : public detail::typed<T>, public detail::members<T, ref> {
 public:
+    /// @private
     explicit ref(const detail::handle& node) : detail::typed<T>(node), detail::members<T, ref>(node) {}
+    /// Refers to the same element, and reads nothing anew.
     ref(const ref&) = default;
     ~ref() = default;
 
+    /// Records a store of the other element's value to this one.
     void operator=(const ref& other) && { metakern_update(detail::operation::none, {other, place{}}); }
+    /// Records a store, which converts as C++ would. Unlike C++'s, it returns nothing.
     void operator=(const detail::assigned<T>& x) && { metakern_update(detail::operation::none, x); }
     METAKERN_UPDATES(&&)
     METAKERN_REFUSE_UPDATES(&, "metakern: after 'auto x = a[i]', x is the value that was read: assign to "

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// What every range has, and how to add a view.
+
 #include <metakern/iterator.hpp>
 
 namespace metakern {
@@ -28,12 +31,18 @@ class view_base : public detail::range_tag {
     static_assert(storable<T>, "metakern: adapt this type with METAKERN_STRUCT before using it on a device");
 
 public:
+    /// The element; for an image, one channel of a pixel.
     using value_type = T;
+    /// 0 for a scalar, 1 for a vector, 2 for a matrix or image.
     static constexpr unsigned rank = Rank;
+    /// Scalars in a pixel; 0 for anything but an image.
     static constexpr unsigned channels = Channels;
 
+    /// It holds no state.
     view_base() = default;
+    /// Copies no elements.
     view_base(const view_base&) = default;
+    /// A view gets its own from METAKERN_ASSIGNS_ELEMENTS.
     view_base& operator=(const view_base&) = delete;
     ~view_base() = default;
 
@@ -42,17 +51,23 @@ public:
         detail::check_definite(detail::shape_of(self()));
         return detail::shape_of(self()).size();
     }
+    /// Whether there is no element. It does not wait.
     [[nodiscard]] bool empty() const { return self().size() == 0; }
 
+    /// An iterator, which holds its own copy of the view. It counts a matrix row by row.
     auto begin() { return iterator(detail::view_of(self()), 0); }
+    /// The same; a const container gives a read-only one.
     [[nodiscard]] auto begin() const { return iterator(detail::view_of(self()), 0); }
+    /// The iterator size() places after begin().
     auto end() { return iterator(detail::view_of(self()), self().size()); }
+    /// The same; a const container gives a read-only one.
     [[nodiscard]] auto end() const { return iterator(detail::view_of(self()), self().size()); }
 
-    /// Elements [first, first + count), without a copy.
+    /// Elements [first, first + count), without a copy. Throws unless they all lie inside.
     auto slice(std::size_t first, std::size_t count) {
         return detail::slice_of(detail::view_of(self()), first, count);
     }
+    /// The same; a const container gives a read-only view.
     [[nodiscard]] auto slice(std::size_t first, std::size_t count) const {
         return detail::slice_of(detail::view_of(self()), first, count);
     }
@@ -68,6 +83,7 @@ public:
 
     /// Waits for a scalar, and brings it to the host.
     [[nodiscard]] T get() const requires(Rank == 0) { return at(0); }
+    /// As get(), so `if (s < limit)` waits.
     explicit operator T() const requires(Rank == 0) { return at(0); }
 
     /// The elements, brought to the host. A matrix gives packed rows.
@@ -84,16 +100,19 @@ public:
         }
     }
 
+    /// A proxy for element `i`, each read or write of which is a transfer. See element.
     template <std::integral I>
     auto operator[](I i) {
         return element(detail::view_of(self()), std::size_t(i));
     }
+    /// The same; a const container's is read-only.
     template <std::integral I>
     auto operator[](I i) const {
         return element(detail::view_of(self()), std::size_t(i));
     }
     /// Element `i`, inside a kernel, a stream or an algorithm's lambda.
     auto operator[](const detail::located_index& i) { return detail::subscript(detail::view_of(self()), i); }
+    /// The same; a const container's is read-only.
     auto operator[](const detail::located_index& i) const {
         return detail::subscript(detail::view_of(self()), i);
     }
@@ -103,12 +122,13 @@ public:
     requires(Rank == 2) auto operator()(const Row& row, const Col& col, place where = place::here()) {
         return cell(self(), row, col, where);
     }
+    /// The same; a const container's is read-only.
     template <expression Row, expression Col>
     requires(Rank == 2) auto operator()(const Row& row, const Col& col, place where = place::here()) const {
         return cell(self(), row, col, where);
     }
 
-    /// Copies the elements of a range of the same shape.
+    /// Copies the elements of a range of the same shape. Throws if the shapes differ.
     template <range R>
     Derived& operator=(const R& source) {
         detail::assign_range(source, self());
@@ -116,6 +136,7 @@ public:
     }
 
 #define METAKERN_IN_PLACE(symbol)                                                                            \
+    /** `r = r op x`, in one kernel. `x` is a value, or a range of the same shape. */                        \
     template <operand X>                                                                                     \
     Derived& operator symbol##=(const X& x) {                                                                \
         detail::assign_range(self() symbol x, self());                                                       \

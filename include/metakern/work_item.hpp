@@ -1,6 +1,7 @@
 #pragma once
 
-// A work-item's position, and how it cooperates with others.
+/// @file
+/// A work-item's position, and how it cooperates with others.
 
 #include <metakern/control.hpp>
 #include <metakern/operators.hpp>
@@ -79,7 +80,7 @@ template <class T>
 struct scanned {
     val<T> inclusive; ///< the fold up to and including this work-item
     val<T> exclusive; ///< the fold before this work-item; undefined in the first
-    val<T> total;
+    val<T> total;     ///< the fold of the whole group
 };
 
 /// Folds each prefix of the group, under the rules of group_reduce().

@@ -1,6 +1,7 @@
 #pragma once
 
-// The other ways to call an algorithm: with a queue first, and with iterators in place of ranges.
+/// @file
+/// The other ways to call an algorithm: with a queue first, and with iterators in place of ranges.
 
 #include <metakern/expression.hpp>
 
@@ -50,8 +51,8 @@ Arg&& unchanged(std::size_t /*count*/, Arg&& arg) {
 
 } // namespace metakern::detail
 
-// Adds `name(queue, ...)` and `name(first, last, ...)`. `adapt` is `beside` or `unchanged`.
 // NOLINTBEGIN(bugprone-macro-parentheses)
+/// Adds `name(queue, ...)` and `name(first, last, ...)`. `adapt` is `beside` or `unchanged`.
 #define METAKERN_FORMS_WITH(name, adapt)                                                                     \
     template <class... Chosen, class View, class Other, class... Rest>                                       \
     auto name(const iterator<View>& first, const iterator<Other>& last, Rest&&... rest) {                    \
@@ -69,10 +70,11 @@ Arg&& unchanged(std::size_t /*count*/, Arg&& arg) {
         return metakern::name<Chosen...>(std::forward<Rest>(rest)...);                                       \
     }
 // NOLINTEND(bugprone-macro-parentheses)
-// Adds `name(r, first, last, ...)`, for an algorithm on two ranges of any lengths.
+/// Adds `name(r, first, last, ...)`, for an algorithm on two ranges of any lengths.
 #define METAKERN_SECOND_PAIR(name)                                                                           \
     template <range First, class View, class Other, class... Rest>                                           \
     auto name(const First& r, const iterator<View>& first, const iterator<Other>& last, Rest&&... rest) {    \
         return metakern::name(r, subrange(first, last), std::forward<Rest>(rest)...); /* NOLINT */           \
     }
+/// Adds the queue and iterator forms of an algorithm. After a pair, a lone iterator is a range of its length.
 #define METAKERN_FORMS(name) METAKERN_FORMS_WITH(name, beside)

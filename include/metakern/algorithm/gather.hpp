@@ -1,14 +1,15 @@
 #pragma once
 
-// Both wait, and throw if an index was out of range. Such an index touches no memory outside its range, and
-// the other elements are still written.
+/// @file
+/// Both wait, and throw if an index was out of range. Such an index touches no memory outside its range, and
+/// the other elements are still written.
 
 #include <metakern/algorithm/copy.hpp>
 #include <metakern/views.hpp>
 
 namespace metakern {
 
-/// Sets out[i] = in[indices[i]].
+/// Sets out[i] = in[indices[i]]. Waits, and throws if an index was out of range.
 template <range Indices, class In, detail::destination Out>
 requires range<const In> || detail::is_iterator<In>
 void gather(const Indices& indices, const In& in, Out&& out, place where = place::here()) {
@@ -20,7 +21,8 @@ void gather(const Indices& indices, const In& in, Out&& out, place where = place
 }
 METAKERN_FORMS_WITH(gather, unchanged)
 
-/// Sets out[indices[i]] = in[i]. Where an index repeats, one of its values wins.
+/// Sets out[indices[i]] = in[i]. Where an index repeats, one of its values wins. Waits and throws as gather()
+/// does.
 template <range In, detail::destination Indices, detail::destination Out>
 void scatter(const In& in, const Indices& indices, Out&& out, place where = place::here()) {
     const auto& from = detail::as_range(in);

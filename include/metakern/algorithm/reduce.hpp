@@ -6,14 +6,14 @@
 
 namespace metakern {
 
-/// As a reduction's option: leave the result on the device, and do not wait.
+/// The type of `on_device`.
 inline constexpr struct on_device_t {
-} on_device;
+} on_device; ///< as a reduction's option: leave the result on the device, and do not wait
 
 /// See where().
 template <class View>
 struct masked_by {
-    View mask;
+    View mask; ///< not zero where an element counts
 };
 
 /// As an option of the sums: count only the elements, or pixels, where `mask` is not zero.
@@ -25,7 +25,8 @@ auto where(const Mask& mask) {
 /// See commutative().
 template <class Op>
 struct commutative_op {
-    [[no_unique_address]] Op op;
+    [[no_unique_address]] Op op; ///< a copy of the operator
+    /// `op(a, b)`.
     auto operator()(const auto& a, const auto& b) const { return detail::generic(op)(a, b); }
 };
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// Scans accumulate in the common type of element, init and output. `op` need only be associative, the output
-// may be the input, and floats give the same bits on every run.
+/// @file
+/// Scans accumulate in the common type of element, init and output. `op` need only be associative, the output
+/// may be the input, and floats give the same bits on every run.
 
 #include <metakern/algorithm/reduce.hpp>
 #include <metakern/math.hpp>

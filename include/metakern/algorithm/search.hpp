@@ -57,6 +57,7 @@ bool equal(const A& a, const B& b, const Equal& same = {}) {
            metakern::all_of(map(a, b, same));
 }
 METAKERN_SECOND_PAIR(equal)
+/// The same for two iterator pairs, which may differ in length.
 template <class View, class Other, class Second, class SecondEnd, class... Rest>
 bool equal(const iterator<View>& first, const iterator<Other>& last, iterator<Second> second,
            iterator<SecondEnd> second_last, Rest&&... rest) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// Selection keeps the order of the elements. Each call waits, and returns how many it kept. An output shorter
-// than the input is fine if it has room; if not, the call throws and writes nothing.
+/// @file
+/// Selection keeps the order of the elements. Each call waits, and returns how many it kept. An output
+/// shorter than the input is fine if it has room; if not, the call throws and writes nothing.
 
 #include <metakern/algorithm/scan.hpp>
 #include <metakern/algorithm/sums.hpp>
@@ -46,7 +47,7 @@ auto run_starts(const R& r, const Equal& equal) {
 
 } // namespace detail
 
-/// Copies the elements for which `predicate` holds to the start of `out`.
+/// Copies the elements for which `predicate` holds to the start of `out`. Waits, and returns their number.
 template <range In, detail::destination Out, class Predicate>
 std::size_t copy_if(const In& in, Out&& out, const Predicate& predicate) {
     return detail::select_range(
@@ -55,14 +56,15 @@ std::size_t copy_if(const In& in, Out&& out, const Predicate& predicate) {
 }
 METAKERN_FORMS_WITH(copy_if, unchanged)
 
-/// Moves the elements for which `predicate` fails to the start of `r`.
+/// Moves the elements for which `predicate` fails to the start of `r`. Waits, and returns their number.
 template <range R, class Predicate>
 std::size_t remove_if(R&& r, const Predicate& predicate) {
     return metakern::copy_if(r, r, [&](const auto& x) { return !detail::invoke(predicate, x); });
 }
 METAKERN_FORMS(remove_if)
 
-/// Moves the elements for which `predicate` holds before the rest, and keeps the order within both.
+/// Moves the elements for which `predicate` holds before the rest, and keeps the order within both. Waits,
+/// and returns the size of the first part.
 template <range R, class Predicate>
 std::size_t partition(R&& r, const Predicate& predicate) {
     vector<element_t<R>> arranged(queue_of(r), detail::as_output(r).size(), uninitialized);
@@ -74,7 +76,7 @@ std::size_t partition(R&& r, const Predicate& predicate) {
 }
 METAKERN_FORMS(partition)
 
-/// Copies the first of each run of equal elements to the start of `out`.
+/// Copies the first of each run of equal elements to the start of `out`. Waits, and returns their number.
 template <range In, detail::destination Out, class Equal = std::equal_to<>>
 std::size_t unique_copy(const In& in, Out&& out, const Equal& equal = {}) {
     const auto starts = detail::run_starts(in, equal);
@@ -83,7 +85,7 @@ std::size_t unique_copy(const In& in, Out&& out, const Equal& equal = {}) {
 }
 METAKERN_FORMS_WITH(unique_copy, unchanged)
 
-/// Moves the first of each run of equal elements to the start of `r`.
+/// Moves the first of each run of equal elements to the start of `r`. Waits, and returns their number.
 template <range R, class Equal = std::equal_to<>>
 std::size_t unique(R&& r, const Equal& equal = {}) {
     return metakern::unique_copy(r, r, equal);
@@ -94,6 +96,7 @@ METAKERN_FORMS(unique)
 /// and output.
 template <range Keys, detail::destination Values, detail::destination KeysOut, detail::destination ValuesOut,
           class Op = std::plus<>, class Equal = std::equal_to<>>
+///  Waits, and returns the number of runs.
 std::size_t reduce_by_key(const Keys& keys, const Values& values, KeysOut&& keys_out, ValuesOut&& values_out,
                           const Op& op = {}, const Equal& equal = {}) {
     const auto& key_range = detail::as_range(keys);

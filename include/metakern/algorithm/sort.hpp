@@ -1,8 +1,9 @@
 #pragma once
 
-// Sorting is stable. Numbers under std::less or std::greater take a radix sort, which puts NaNs last and
-// holds -0.0 equal to 0.0. Anything else takes a merge sort; a comparator that is no strict order gives some
-// permutation.
+/// @file
+/// Sorting is stable. Numbers under std::less or std::greater take a radix sort, which puts NaNs last and
+/// holds -0.0 equal to 0.0. Anything else takes a merge sort; a comparator that is no strict order gives some
+/// permutation.
 
 #include <metakern/algorithm/fill.hpp>
 #include <metakern/algorithm/gather.hpp>

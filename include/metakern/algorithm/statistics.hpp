@@ -1,7 +1,8 @@
 #pragma once
 
-// Each of these takes the options per_row, per_col and on_device. An image gives one result for each channel.
-// All but all_of and any_of throw on an empty range.
+/// @file
+/// Each of these takes the options per_row, per_col and on_device. An image gives one result for each
+/// channel. All but all_of and any_of throw on an empty range.
 
 #include <metakern/algorithm/sums.hpp>
 
@@ -12,7 +13,9 @@ namespace metakern {
 #define METAKERN_RESULT_PAIR(name, one, two)                                                                 \
     template <class T>                                                                                       \
     struct name {                                                                                            \
+        /** @{ As the reduction of this name gives it. */                                                    \
         T one, two;                                                                                          \
+        /** @} */                                                                                            \
     };                                                                                                       \
     template <class T>                                                                                       \
     struct describe<name<T>> {                                                                               \

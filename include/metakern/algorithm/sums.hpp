@@ -1,7 +1,9 @@
 #pragma once
 
-// Sums that do not overflow or drift. Each takes the options per_row, per_col, on_device and where(mask), and
-// an accumulator of your choice, as in `sum<double>(floats)`. An image gives one result for each channel.
+/// @file
+/// Sums that do not overflow or drift. Each takes the options per_row, per_col, on_device and where(mask),
+/// and an accumulator of your choice, as in `sum<double>(floats)`. An image gives one result for each
+/// channel.
 
 #include <metakern/algorithm/reduce.hpp>
 #include <metakern/convert.hpp>
@@ -11,9 +13,9 @@ namespace metakern {
 /// What sums() returns.
 template <class Sum, class AbsSum, class SqrSum>
 struct sums_result {
-    Sum sum;
-    AbsSum abs_sum;
-    SqrSum sqr_sum;
+    Sum sum;        ///< as metakern::sum() gives it
+    AbsSum abs_sum; ///< as metakern::abs_sum() gives it
+    SqrSum sqr_sum; ///< as metakern::sqr_sum() gives it
 };
 
 template <class Sum, class AbsSum, class SqrSum>

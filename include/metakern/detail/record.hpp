@@ -12,9 +12,10 @@ namespace metakern {
 
 /// A place in C++ source. As a default argument, `place::here()` is the caller's.
 struct place {
-    const char* file = nullptr;
-    unsigned line = 0;
+    const char* file = nullptr; ///< a string that must outlive the trace; null if unknown
+    unsigned line = 0;          ///< from 1
 
+    /// The place of the call.
     static constexpr place here(const char* file = __builtin_FILE(), unsigned line = __builtin_LINE()) {
         return {file, line};
     }

@@ -1,6 +1,7 @@
 #pragma once
 
-// Boost.Compute's queues and vectors.
+/// @file
+/// Boost.Compute's queues and vectors.
 
 #include <metakern/interop/opencl.hpp>
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// OpenCL-CLHPP's objects, under your own CL_HPP_ settings: define them before this header.
+/// @file
+/// OpenCL-CLHPP's objects, under your own CL_HPP_ settings: define them before this header.
 
 #include <metakern/interop/opencl.hpp>
 

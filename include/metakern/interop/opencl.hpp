@@ -1,8 +1,9 @@
 #pragma once
 
-// Shares queues, buffers and events with plain OpenCL, without copies. It includes no OpenCL header, so your
-// own version settings stay yours. Adopting retains a handle; a handle given out is borrowed, and lives as
-// long as its owner.
+/// @file
+/// Shares queues, buffers and events with plain OpenCL, without copies. It includes no OpenCL header, so your
+/// own version settings stay yours. Adopting retains a handle; a handle given out is borrowed, and lives as
+/// long as its owner.
 
 #include <metakern/vector.hpp>
 
@@ -29,15 +30,17 @@ vector_view<T> adopt(const queue& on, _cl_mem* yours) {
     return vector_view<T>(detail::adopt_memory(on, yours, sizeof(T)));
 }
 
+/// @{ The handle behind it, borrowed: do not release it, and retain it to outlive its owner.
 _cl_command_queue* native_queue(const queue& q);
 _cl_context* native_context(const queue& q);
 _cl_device_id* native_device(const device& d);
+/// @}
 
 /// Where a range's elements lie.
 struct native_range {
     _cl_mem* buffer;    ///< null for a vector that was never given a size
     std::size_t offset; ///< in elements
-    std::size_t size;
+    std::size_t size;   ///< in elements
 };
 
 /// The buffer behind `r`. Whatever you enqueue next on the queue of `r` comes after the library's work on it.

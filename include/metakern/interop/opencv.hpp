@@ -1,6 +1,7 @@
 #pragma once
 
-// OpenCV's images, regions of interest included. Keep the image alive while its view is in use.
+/// @file
+/// OpenCV's images, regions of interest included. Keep the image alive while its view is in use.
 
 #include <metakern/interop/opencl.hpp>
 #include <metakern/matrix.hpp>
@@ -14,21 +15,27 @@ namespace metakern {
 template <class T, unsigned Channels>
 class mat_view : public view_base<mat_view<T, Channels>, T, 2, Channels> {
 public:
+    /// Shares the pixels of `image`, and does not check their type; adopt() does.
     explicit mat_view(const cv::Mat& image)
         : image_(image),
           scalars_(image_.ptr<T>(),
                    image.empty() ? 0 : (rows() - 1) * pitch() + cols() * std::size_t(image.channels())) {}
     METAKERN_ASSIGNS_ELEMENTS(mat_view)
 
+    /// The height in pixels.
     [[nodiscard]] std::size_t rows() const { return std::size_t(image_.rows); }
+    /// The width in pixels.
     [[nodiscard]] std::size_t cols() const { return std::size_t(image_.cols); }
+    /// Scalars from the start of one row to the next.
     [[nodiscard]] std::size_t pitch() const { return image_.step[0] / sizeof(T); }
+    /// @{ Records an access to a scalar: `col` counts scalars, not pixels. See view_base.
     [[nodiscard]] val<T> load(const position& row, const position& col) const {
         return scalars_.load(row * argument(pitch(), "pitch") + col);
     }
     void store(const position& row, const position& col, const val<T>& x) const {
         scalars_.store(row * argument(pitch(), "pitch") + col, x);
     }
+    /// @}
 
 private:
     cv::Mat image_;

@@ -1,6 +1,7 @@
 #pragma once
 
-// ViennaCL's context and vectors. Define VIENNACL_WITH_OPENCL, as ViennaCL asks.
+/// @file
+/// ViennaCL's context and vectors. Define VIENNACL_WITH_OPENCL, as ViennaCL asks.
 
 #include <metakern/interop/opencl.hpp>
 #include <metakern/views.hpp>
