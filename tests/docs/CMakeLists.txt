@@ -12,3 +12,9 @@ foreach(page ${pages})
     target_link_libraries(docs_${name} PRIVATE metakern OpenCL::OpenCL $<TARGET_NAME_IF_EXISTS:metakern_mpi>)
     metakern_test(docs.${name} $<TARGET_FILE:docs_${name}>)
 endforeach()
+
+# The other blocks.
+foreach(check output tasks warm_cache coverage)
+    metakern_test(docs.${check}
+        ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${check} $<TARGET_FILE:docs_README> $<TARGET_FILE:metakern_command>)
+endforeach()

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the main job from outside the checkout, in each way that a user can get the library. FetchContent sees the last
-# commit.
+# Runs the main job from outside the checkout, in each way that a user can get the library. FetchContent and the manual's
+# commands see the last commit.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
@@ -57,6 +57,12 @@ for compiler in g++ clang++; do
     with_cmake $compiler -DCMAKE_PREFIX_PATH="$work/unpacked/usr"
     with_pkg_config $compiler "$work/unpacked/usr"
 done
+
+echo "the commands of docs/getting-started.md, as written"
+git clone --quiet "$checkout" clone
+"$checkout/tests/docs/block.sh" "$checkout/docs/getting-started.md" sh >install.sh
+(cd clone && HOME=$work/home bash -eu ../install.sh >/dev/null)
+with_cmake g++ -DCMAKE_PREFIX_PATH="$work/home/.local"
 
 echo "FetchContent"
 with_cmake g++ -DGIT_URL="file://$checkout" -DGIT_TAG="$(git -C "$checkout" rev-parse HEAD)"
