@@ -95,6 +95,34 @@ TEST_CASE("a negation survives nested min and max") {
     const mk::vector<int> z(100, -12);
     CHECK(mk::sum(mk::min(y, mk::min(z, -x))) == -2521300);
     CHECK(mk::sum(mk::max(y, mk::max(-x, -z))) == 1200);
+    mk::vector<int> out(3);
+    mk::program(
+        R"(kernel void k(global const int* x, global const int* y, global const int* z, global int* out) {
+        out[0] = min(y[0], min(z[0], -x[0]));
+        out[1] = min(y[1], min(z[1], 0 - x[1]));
+        out[2] = min(y[2], min(z[2], x[2] * -1));
+    })")
+        .kernel("k")(mk::grid(1), x, y, z, out);
+    CHECK(out.to_host() == std::vector(3, -25213));
+}
+
+TEST_CASE_TEMPLATE("floats convert to narrow integers, and saturate", T, int8_t, uint8_t, int16_t, uint16_t) {
+    const std::vector<float> host{0.5F, 1.5F,  100.9F, -3.7F,     300,      -300,
+                                  1e5F, -1e5F, 1e20F,  -infinity, nan_value};
+    const auto expected = tabulate(host.size(), [&](size_t i) {
+        return std::isnan(host[i]) ? T(0)
+                                   : T(std::clamp<float>(host[i], std::numeric_limits<T>::min(),
+                                                         std::numeric_limits<T>::max()));
+    });
+    const mk::vector<float> x(host);
+    CHECK(mk::vector<T>(mk::saturate_cast<T>(x)).to_host() == expected);
+    CHECK(mk::vector<T>(mk::saturate_cast<T>(mk::cast<double>(x))).to_host() == expected);
+    CHECK(mk::vector<T>(mk::cast<T>(x.slice(0, 3))).to_host() == std::vector<T>{0, 1, 100});
+}
+
+TEST_CASE("the distance between two integers always fits") {
+    CHECK(mk::abs_diff(INT32_MAX, -2) == 2147483649U);
+    CHECK(mk::sum(mk::abs_diff(mk::vector<int>(40, INT32_MAX), -2)) == 40 * 2147483649UL);
 }
 
 TEST_SUITE_END();

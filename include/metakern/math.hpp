@@ -156,8 +156,8 @@ METAKERN_SCALED(pown, std::pow(x, int(n)))
 /// The `n`th root of `x`, which may be negative if the integer `n` is odd.
 METAKERN_SCALED(rootn, x < 0 && n % 2 != 0 ? -std::pow(-x, 1.0L / int(n)) : std::pow(x, 1.0L / int(n)))
 
-/// The distance between two integers, in their common type: unlike OpenCL's, it is not made unsigned.
-METAKERN_INTEGER(abs_diff, 2, x < y ? bits_of(y) - bits_of(x) : bits_of(x) - bits_of(y))
+/// The distance between two integers, in the unsigned form of their common type, so that it always fits.
+METAKERN_BUILTIN(abs_diff, common, std::integral, std::common_type_t, 2, bits_of(T(x < y ? bits_of(y) - bits_of(x) : bits_of(x) - bits_of(y))))
 /// The number of leading zero bits, in the integer's own width.
 METAKERN_INTEGER(clz, 1, std::countl_zero(bits_of(x)))
 /// The number of set bits, in the integer's own width.

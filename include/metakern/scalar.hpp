@@ -7,7 +7,9 @@ namespace metakern {
 /// The value of a scalar, whose storage it keeps alive. It stands for that value at every position of an
 /// expression, and inside an algorithm's lambda.
 template <class T>
-class scalar_view : public view_base<scalar_view<T>, T, 0> {
+class scalar_view : public view_base<scalar_view<T>, std::remove_const_t<T>, 0> {
+    using U = std::remove_const_t<T>;
+
 public:
     /// @private
     explicit scalar_view(detail::region memory) : memory_(std::move(memory)) {}
@@ -18,10 +20,14 @@ public:
     /// @private
     [[nodiscard]] const detail::region& memory() const { return memory_; }
     /// @{ Records an access to the value; `i` must be 0. See view_base.
-    [[nodiscard]] val<T> load(const position& i) const { return detail::load_from<T>(memory_, i, false); }
-    void store(const position& i, const val<T>& x) const { detail::store_to(memory_, i, x); }
+    [[nodiscard]] val<U> load(const position& i) const {
+        return detail::load_from<U>(memory_, i, std::is_const_v<T>);
+    }
+    void store(const position& i, const val<U>& x) const requires(!std::is_const_v<T>) {
+        detail::store_to(memory_, i, x);
+    }
     /// @}
-    [[nodiscard]] val<T> metakern_trace() const { return load(literal(0)); }
+    [[nodiscard]] val<U> metakern_trace() const { return load(literal(0)); }
 
 private:
     detail::region memory_;
@@ -65,8 +71,10 @@ public:
 
     /// Always 1.
     [[nodiscard]] std::size_t size() const { return 1; }
-    /// Shares the storage, and keeps it alive.
-    [[nodiscard]] scalar_view<T> view() const { return scalar_view<T>(memory()); }
+    /// @{ Shares the storage, and keeps it alive.
+    scalar_view<T> view() { return scalar_view<T>(memory()); }
+    [[nodiscard]] scalar_view<const T> view() const { return scalar_view<const T>(memory()); }
+    /// @}
     /// @private
     [[nodiscard]] const detail::region& memory() const { return value_.memory(); }
     /// @{ Records an access to the value; `i` must be 0. See view_base.

@@ -144,8 +144,6 @@ public:
     /// The schedule of that queue's device, once prepare() has run.
     [[nodiscard]] const schedule& plan() const;
 
-    /// Whether one shift can align every consecutive store.
-    [[nodiscard]] bool stores_align_together(unsigned lanes) const;
     /// Shifts packets to suit the first store, and marks the accesses that are then aligned.
     phase align_to_store(unsigned lanes, bool streaming);
     /// Whether every consecutive access is aligned at columns that are multiples of `lanes`. If so, marks
@@ -166,9 +164,10 @@ public:
 
     /// Words that need no zeroing: no upper half holds this call's stamp, or the stamp plus 1.
     stamped_words stamped(std::size_t count);
-    /// A few elements that read_mailbox() brings to the host with the least delay. Throws beyond 4096 bytes.
+    /// A few elements that read_mailbox() brings to the host with the least delay. Write each once. Throws
+    /// beyond 4096 bytes.
     span<dynamic> mailbox(type element, std::size_t count);
-    /// Waits for the launches, and copies the first `bytes` of the mailbox to `host`.
+    /// Waits for the mailbox, and copies the first `bytes` of it to `host`.
     void read_mailbox(void* host, std::size_t bytes);
 
     /// Launches `groups` groups of `group_size`. `body` records the kernel, with host numbers as literals,

@@ -53,6 +53,66 @@ std::string_view element_name(type packet) {
     return packet.with_lanes(1).name();
 }
 
+/// NVIDIA writes a misaligned vector one element at a time. Here a lane takes the end of the packet that lies
+/// before its own from its neighbour, and writes one aligned block. Only a warp's edges go by element.
+void store_through_warp(recorder& r, node_id array, node_id index, node_id packet, bool backwards) {
+    const type t = r.type_of(packet);
+    const auto words = unsigned(t.size() / 4);
+    // w[0] and on hold the neighbour's packet and then x. They slide down by `kept` bytes.
+    std::string slide;
+    for (unsigned k = 0; k < words; ++k)
+        slide += fmt::format("    w[{}] = as_{}(x){};\n    MK_FROM_BEFORE(w[{}], w[{}]);\n", words + k,
+                             type(kind::uint32, words).name(), words == 1 ? "" : fmt::format(".s{}", k), k,
+                             words + k);
+    for (unsigned step = words; step != 0; step /= 2) {
+        slide += fmt::format("    if (kept & {}) {{", 4 * step);
+        for (unsigned k = 0; k + step < 2 * words; ++k)
+            slide += fmt::format(" w[{}] = w[{}];", k, k + step);
+        slide += " }\n";
+    }
+    std::vector<std::string> block;
+    for (unsigned k = 0; k < words; ++k)
+        block.push_back(t.with_lanes(1).size() < 4
+                            ? fmt::format("upsample(w[{}], w[{}]) >> 8 * (kept & 3)", k + 1, k)
+                            : fmt::format("w[{}]", k));
+    std::string edges;
+    for (unsigned k = 0; k < t.lanes(); ++k)
+        edges += fmt::format("        if (left & {}) array[i + {}] = x.s{:x};\n", 1U << k, k, k);
+
+    const std::string name = fmt::format("mk_store_{}{}", backwards ? "backwards_" : "", t.name());
+    using namespace fmt::literals;
+    const std::string source = fmt::format(
+        R"(void {name}(global {element}* array, ulong i, {packet} x) {{
+    const ulong address = (ulong)(array + i);
+    const uint kept = {bytes} - address % {bytes}; // the bytes of x in its first block
+    uint active, lane, low, high, joins, w[{words}];
+    __asm__ volatile("activemask.b32 %0; mov.u32 %1, %%laneid;" : "=r"(active), "=r"(lane));
+    const uint before = (lane {down} 1) & 31, after = (lane {up} 1) & 31;
+#define MK_FROM_BEFORE(to, value) \
+    __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "=r"(to) : "r"(value), "r"(before), "r"(active))
+    MK_FROM_BEFORE(low, (uint)address);
+    MK_FROM_BEFORE(high, (uint)(address >> 32));
+{slide}#undef MK_FROM_BEFORE
+    const uint joined = (active >> before & 1) && upsample(high, low) + {bytes} == address;
+    __asm__ volatile("{{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; bar.warp.sync %2; }}"
+                     : "=r"(joins) : "r"(joined), "r"(active) : "memory");
+    const bool whole = joined || kept == {bytes};
+    if (whole)
+        *(global {block_type}*)((global uchar*)(array + i) + kept - {bytes}) = ({block_type})(
+            {block});
+    const uint head = (1u << kept / sizeof *array) - 1;
+    const uint left = (whole ? 0 : head) | (joins >> after & 1 ? 0 : head ^ {all});
+    if (left != 0) {{
+{edges}    }}
+}}
+)",
+        "name"_a = name, "element"_a = element_name(t), "packet"_a = t.name(), "bytes"_a = t.size(),
+        "words"_a = 2 * words, "slide"_a = slide, "block_type"_a = type(kind::uint32, words).name(),
+        "block"_a = fmt::join(block, ",\n            "), "down"_a = backwards ? '+' : '-',
+        "up"_a = backwards ? '-' : '+', "all"_a = (1U << t.lanes()) - 1, "edges"_a = edges);
+    call_helper(r, name, {}, effect::some, source, {array, index, packet});
+}
+
 val<std::uint32_t> warp_instruction(std::string_view name, std::string_view instruction,
                                     const val<std::uint32_t>& a, const val<std::uint32_t>& b) {
     recorder& r = active();
@@ -125,6 +185,8 @@ void store_packet(recorder& r, vendor target, node_id array, node_id index, node
                         "(global {2}*)(array + i));\n}}\n",
                         name, element_name(t), t.name());
         call_helper(r, name, {}, effect::some, source, {array, index, packet});
+    } else if ((flags & flag::aligned) == 0 && target.nvidia && t.size() >= 4 && t.size() <= 16) {
+        store_through_warp(r, array, index, packet, (flags & flag::backwards) != 0);
     } else {
         r.add({opcode::store},
               {r.add({opcode::load, t, 0, std::uint8_t(flags & flag::aligned)}, {array, index}), packet});

@@ -7,7 +7,7 @@
 namespace metakern::detail {
 namespace {
 
-constexpr std::string_view format_line = "metakern cache entry 1\n";
+constexpr std::string_view format_line = "metakern cache entry 2\n";
 
 auto key_fields(auto& key) {
     return std::array{&key.platform,       &key.platform_version, &key.device, &key.device_version,

@@ -1,6 +1,7 @@
 #include "cache/programs.hpp"
 
 #include "cache/build_report.hpp"
+#include "cache/ptx_repair.hpp"
 #include "ir/tape.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/timeline.hpp"
@@ -33,15 +34,18 @@ void dump(const program_source& source) {
               folder.string(), file.filename().string());
 }
 
-bool load(const context_state& context, const std::filesystem::path& folder, built_program& program) {
-    std::optional<cache_entry> entry = disk_store(folder).load(program.entry.key);
-    if (!entry)
-        return false;
-    const cl::Program::Binaries binaries{{entry->binary.begin(), entry->binary.end()}};
+cl_int build_binary(const context_state& context, std::string_view binary, built_program& program) {
+    const cl::Program::Binaries binaries{{binary.begin(), binary.end()}};
     cl_int status = CL_SUCCESS;
     program.handle = cl::Program(context.handle, {context.device.handle}, binaries, nullptr, &status);
-    if (status != CL_SUCCESS ||
-        program.handle.build({context.device.handle}, entry->key.options.c_str()) != CL_SUCCESS)
+    return status != CL_SUCCESS
+               ? status
+               : program.handle.build({context.device.handle}, program.entry.key.options.c_str());
+}
+
+bool load(const context_state& context, const std::filesystem::path& folder, built_program& program) {
+    std::optional<cache_entry> entry = disk_store(folder).load(program.entry.key);
+    if (!entry || build_binary(context, entry->binary, program) != CL_SUCCESS)
         return false;
     entry->binary = {};
     program.entry = std::move(*entry);
@@ -85,6 +89,11 @@ void compile(const context_state& context, const program_source& source, built_p
         throw build_error(build_report(source, context.device.info.name, status, program.entry.log), status);
     if (source.wants_signatures)
         program.entry.signatures = read_signatures(program.handle);
+    if (!context.device.is_nvidia)
+        return;
+    const std::string ptx = program.binary();
+    if (const std::string repaired = repair_ptx(ptx); repaired != ptx)
+        check(build_binary(context, repaired, program), "assemble the PTX of " + program.entry.name);
 }
 
 std::shared_ptr<built_program> build(const context_state& context, const program_source& source) {

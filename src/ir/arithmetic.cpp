@@ -256,8 +256,7 @@ handle builtin(std::string_view name, signature form, std::initializer_list<oper
     const bool is_magnitude = name.starts_with("abs");
     const type result =
         is_magnitude ? integer_type(common.with_lanes(1).size(), false).with_lanes(common.lanes()) : common;
-    const node_id value = call_builtin(r, name, result, ids);
-    return r.wrap(name == "abs" ? value : convert(r, common, value));
+    return r.wrap(call_builtin(r, name, result, ids));
 }
 
 handle absolute(const operand& value) {

@@ -188,9 +188,6 @@ body_printer::text body_printer::operation_text(node_id id) {
              : op == operation::logical_or  ? operation::bit_or
              : op == operation::logical_not ? operation::bit_not
                                             : op;
-    if (op == operation::negate && (program_.options.features & feature::ptx) != 0 && !n.type.is_float() &&
-        n.type.with_lanes(1).size() == 4)
-        return {fmt::format("{}({})", program_.ptx_negation(n.type), expression(inputs[0]).code)};
     const auto [symbol, level] = operator_forms[std::size_t(op)];
     if (n.op == opcode::unary) {
         const std::string inner = within(inputs[0], precedence::prefix);

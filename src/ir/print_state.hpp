@@ -34,8 +34,6 @@ public:
     const printed_function& function(const function_definition& definition);
     /// Adds the bounds-checking function, and returns the number of a new site.
     std::size_t check_site(place where);
-    /// Adds the function that negates 32-bit integers of this type in PTX, and returns its name.
-    std::string ptx_negation(type t);
 
     const print_options& options;
     preamble needs;
@@ -52,7 +50,7 @@ private:
     std::map<std::string, std::string> name_by_text_;
     std::map<std::string, std::string> text_by_name_;
     std::set<const function_definition*> surveyed_, called_by_name_;
-    std::set<std::string> negations_;
+
     std::vector<place> check_places_;
 };
 

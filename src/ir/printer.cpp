@@ -153,24 +153,6 @@ std::size_t program_printer::check_site(place where) {
     return check_places_.size() - 1;
 }
 
-// NVIDIA's assembler (driver 580, H100) drops the sign in min(a, min(b, -c)), but not that of ~c + 1.
-std::string program_printer::ptx_negation(type t) {
-    std::string name = fmt::format("mk_negate_{}", t.name());
-    if (!negations_.insert(name).second)
-        return name;
-    std::string body = R"(uint flipped;
-    asm("not.b32 %0, %1;" : "=r"(flipped) : "r"(x));
-    return flipped + 1)";
-    if (t.is_vector()) {
-        std::vector<std::string> lanes(t.lanes(), ptx_negation(t.with_lanes(1)));
-        for (std::size_t k = 0; k < lanes.size(); ++k)
-            lanes[k] += fmt::format("(x.s{:x})", k);
-        body = fmt::format("return ({})({})", t.name(), fmt::join(lanes, ", "));
-    }
-    functions_.add(fmt::format("{0} {1}({0} x) {{\n    {2};\n}}\n\n", t.name(), name, body));
-    return name;
-}
-
 printed_kernel program_printer::print(const tape& code) {
     body_printer kernel(*this, code, nullptr, options.check_bounds);
     // A variable may share the kernel's name, but a function, type or built-in may not.

@@ -204,7 +204,9 @@ private:
         if (r_.type_of(packet).is_bool())
             packet = convert(r_, {kind::uint8, lanes_}, packet);
         if (index.is == form::ramp)
-            return [store = options_.store_packet, array, flags, first = lowest(index),
+            return [store = options_.store_packet, array,
+                    flags = std::uint8_t(index.step > 0 ? flags : flags | flag::backwards),
+                    first = lowest(index),
                     x = in_memory_order(index, packet)] { store(array, first, x, flags); };
         std::vector<std::pair<node_id, node_id>> writes;
         for (unsigned k = 0; k < lanes_; ++k)

@@ -27,6 +27,7 @@ struct call_state {
     std::vector<staged_operand> staged;
     std::optional<workspace_lease> lease;
     std::size_t scratch_used = 0;
+    bool one_store_of_mail = false; ///< the mailbox holds one scalar
     // Kept here so that a warm call allocates nothing.
     std::string key;
     std::vector<handle> declared;

@@ -206,18 +206,6 @@ const schedule& call::plan() const {
     return state_->plan;
 }
 
-bool call::stores_align_together(unsigned lanes) const {
-    std::optional<phase> first;
-    for (const access& a : state_->found.accesses) {
-        if (!a.writes || !is_consecutive(a))
-            continue;
-        if (first && *first != phase_of(*state_, a, lanes))
-            return false;
-        first = phase_of(*state_, a, lanes);
-    }
-    return true;
-}
-
 phase call::align_to_store(unsigned lanes, bool streaming) {
     const std::vector<access>& all = state_->found.accesses;
     const auto anchor =
@@ -227,6 +215,14 @@ phase call::align_to_store(unsigned lanes, bool streaming) {
     const phase shift = phase_of(*state_, *anchor, lanes);
     if (state_->plan.gpu)
         align_all(*state_, shift, lanes);
+    // What is updated in place is read as it is written.
+    const std::vector<binding>& slots = state_->trace.bound.slots;
+    for (const access& a : all) {
+        if (a.is_affine && a.index == anchor->index && slots[a.slot].buffer == slots[anchor->slot].buffer &&
+            slots[a.slot].offset == slots[anchor->slot].offset &&
+            slots[a.slot].element == slots[anchor->slot].element)
+            state_->trace.code.nodes[a.load].flags |= flag::aligned;
+    }
     state_->trace.code.nodes[anchor->load].flags |=
         streaming ? flag::aligned | flag::streaming : flag::aligned;
     return shift;
@@ -293,11 +289,13 @@ span<dynamic> call::mailbox(type element, std::size_t count) {
     if (count * element.size() > workspace::mailbox_bytes)
         raise("a result of {} bytes is over the limit of {} for the host: leave it on the device",
               count * element.size(), workspace::mailbox_bytes);
+    state_->workspace().empty_mailbox();
+    state_->one_store_of_mail = count == 1 && !element.is_struct() && !element.is_vector();
     return bind_storage(state_->trace, "result", state_->workspace()->mailbox, element, 0, count);
 }
 
 void call::read_mailbox(void* host, std::size_t bytes) {
-    state_->workspace().read_mailbox(host, bytes);
+    state_->workspace().read_mailbox(host, bytes, state_->one_store_of_mail);
 }
 
 void call::launch(std::string_view name, std::initializer_list<std::uint64_t> variant, std::size_t groups,

@@ -122,6 +122,21 @@ std::unique_ptr<workspace> make_workspace(queue_state& on) {
     return made;
 }
 
+/// What an empty mailbox starts with. A result that equals it is only slower.
+constexpr std::uint64_t no_mail = 0xA5C3'9E17'6BD4'F289;
+
+/// Watches briefly for a store to the mailbox, which lands microseconds before the driver reports its kernel
+/// done.
+bool mail_arrives(std::byte* mailbox) {
+    const std::atomic_ref first_word(*reinterpret_cast<std::uint64_t*>(mailbox));
+    const auto limit = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+    while (first_word.load(std::memory_order_acquire) == no_mail) {
+        if (std::chrono::steady_clock::now() > limit)
+            return false;
+    }
+    return true;
+}
+
 struct pinned_table {
     std::mutex mutex;
     std::map<void*, std::pair<queue, cl::Buffer>> by_address;
@@ -298,11 +313,24 @@ workspace_lease::~workspace_lease() {
     queue_.idle_workspaces.push_back(std::move(held_));
 }
 
-void workspace_lease::read_mailbox(void* host, std::size_t bytes) const {
+void workspace_lease::empty_mailbox() const {
+    if (held_->mailbox_on_host == nullptr)
+        return;
+    if (std::exchange(held_->mailbox_unread, true))
+        check(queue_.handle.finish(), "wait for a result");
+    std::memcpy(held_->mailbox_on_host, &no_mail, sizeof no_mail);
+}
+
+void workspace_lease::read_mailbox(void* host, std::size_t bytes, bool one_store) const {
     if (held_->mailbox_on_host == nullptr)
         return read_bytes(queue_, *held_->mailbox, 0, {1, bytes, bytes}, host);
-    check(queue_.handle.finish(), "wait for a result");
+    // A CPU device needs the core that would watch.
+    const bool watches = one_store && queue_.context->device.is_nvidia;
+    check(queue_.handle.flush(), "wait for a result");
+    if (!watches || !mail_arrives(held_->mailbox_on_host))
+        check(queue_.handle.finish(), "wait for a result");
     std::memcpy(host, held_->mailbox_on_host, bytes);
+    held_->mailbox_unread = false;
 }
 
 } // namespace metakern::detail

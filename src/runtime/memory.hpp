@@ -28,8 +28,11 @@ public:
     ~workspace_lease();
 
     workspace* operator->() const { return held_.get(); }
-    /// Waits for the queue, and copies the start of the mailbox.
-    void read_mailbox(void* host, std::size_t bytes) const;
+    /// Call it before launching the kernel that writes the mailbox.
+    void empty_mailbox() const;
+    /// Waits for the start of the mailbox, and copies it. If `one_store` writes it, that may be before the
+    /// queue has finished.
+    void read_mailbox(void* host, std::size_t bytes, bool one_store) const;
 
 private:
     queue_state& queue_;

@@ -101,6 +101,7 @@ struct workspace {
 
     shared<storage> mailbox;
     std::byte* mailbox_on_host = nullptr; ///< where the device writes it in place
+    bool mailbox_unread = false;          ///< a call that failed may have left a kernel to write it
     shared<storage> fault;
     shared<storage> counters; ///< zero between launches
     shared<storage> scratch;

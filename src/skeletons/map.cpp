@@ -67,8 +67,6 @@ void map_on_gpu(call& c, std::string_view name, const fragment& body, const trai
     unsigned lanes = lanes_for(found, c.plan());
     if (!flat && extent.cols < 8 * lanes && (extent.cols % lanes != 0 || !c.align_to_rows(lanes)))
         lanes = 1; // most packets would be edges
-    if (!c.stores_align_together(lanes))
-        lanes = 1; // elements coalesce one at a time, where a misaligned packet would be written in pieces
     const phase start = lanes == 1 ? phase{} : c.align_to_store(lanes, false);
     const unsigned steps =
         found.has_maths || found.has_divergent_loops

@@ -13,7 +13,7 @@ namespace {
 constexpr std::uint32_t own_count = 1U << 30U, through_count = 2U << 30U, count_mask = own_count - 1;
 
 struct tiling {
-    bool looks_back;
+    bool looks_back, swizzles;
     unsigned team, radix, items;
     std::size_t group, size, tiles;
 
@@ -29,9 +29,11 @@ tiling choose_tiling(const radix_job& job) {
     t.team = plan.warps ? warp::size : 1;
     t.radix = plan.warps ? 256 : 16;
     const bool fills_device = n >= 2 * plan.resident;
-    t.group = plan.warps && fills_device && job.request.element.size() <= 4 ? 384 : plan.group_size;
+    const bool bare_keys = job.request.element.size() <= 4 && !job.request.element.is_struct();
+    t.group = plan.warps && fills_device && bare_keys ? 384 : plan.group_size;
+    t.swizzles = plan.warps && !bare_keys;
     const std::size_t room = tile_memory(plan, 2 * t.teams() * t.radix + 12 * t.radix + 8 * t.group);
-    const std::size_t most = !plan.warps ? 7 : fills_device ? (job.request.element.size() <= 4 ? 16 : 18) : 8;
+    const std::size_t most = !plan.warps ? 7 : fills_device ? (bare_keys ? 16 : 20) : 8;
     t.items = unsigned(std::min(room / (t.group * job.request.element.size()), most));
     t.size = t.group * t.items;
     t.tiles = t.items == 0 ? 0 : divide_up(n, t.size);
@@ -146,7 +148,7 @@ public:
         });
         local_barrier();
         for (unsigned k = 0; k < t_.items; ++k)
-            sorted_.set(counters_[own_counters_ + (ranks_[k] & 0xFFFFU)] + (ranks_[k] >> 16),
+            sorted_.set(slot(counters_[own_counters_ + (ranks_[k] & 0xFFFFU)] + (ranks_[k] >> 16)),
                         items_[k].get());
         return start;
     }
@@ -162,7 +164,7 @@ public:
             for (unsigned k = 0; k < t_.items; ++k) {
                 const index32 at = lid_ + k * unsigned(t_.group);
                 const auto put = [&] {
-                    const leaves x = sorted_.get(at);
+                    const leaves x = sorted_.get(slot(at));
                     p_.store(moves[order_.digit(x, shift_, t_.radix)] + at, x);
                 };
                 whole ? put() : void(if_(at < filled_, put));
@@ -172,6 +174,11 @@ public:
     }
 
 private:
+    /// Regular keys give every digit the same count, which would start them all in one bank of local memory.
+    [[nodiscard]] index32 slot(const index32& place) const {
+        return t_.swizzles ? index32(place ^ (place / warp::size % warp::size)) : place;
+    }
+
     void settle() const {
         if (t_.team > 1)
             warp::synchronize();

@@ -83,12 +83,14 @@ void reduce_columns(const reduction& job) {
                                for (unsigned step = 0; step < steps; ++step) {
                                    const position at = row + step * stride;
                                    blocks.push_back(rules->lift(job.c.evaluate(job.element, at, col, l.lanes),
-                                                                cast({kind::uint64, l.lanes}, at)));
+                                                                cast({kind::uint32, l.lanes}, step)));
                                }
                                const leaves block = fold_tree(blocks, [&](const leaves& a, const leaves& b) {
                                    return rules->combine(a, b, l.lanes);
                                });
-                               totals.set(k, rules->merge(totals.get(k), rules->promote(block), l.lanes));
+                               totals.set(k, rules->merge(totals.get(k),
+                                                          rules->promote(rules->locate(block, row, stride)),
+                                                          l.lanes));
                            });
                            row += steps * stride;
                        });

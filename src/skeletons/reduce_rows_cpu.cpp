@@ -43,19 +43,15 @@ void fold_range(const folding& rules, variables& total, const position& row, con
     const position blocks_end =
         t.blocks ? named("blocks_end", end - (end - begin) % (lanes * t.packets)) : begin;
     if (t.blocks) {
-        for_(begin, blocks_end, lanes * t.packets, [&](const position& col) {
-            std::vector<position> at;
-            for (unsigned k = 0; k < t.packets; ++k)
-                at.push_back(col + k * lanes);
-            rules.add(total, rules.block(row, at, lanes, cols));
-        });
+        for_(begin, blocks_end, lanes * t.packets,
+             [&](const position& col) { rules.add(total, rules.block(row, col, t.packets, lanes, cols)); });
     }
     // What is left makes one block of single packets, and one of single elements.
     const auto fold_rest = [&](const position& from, const position& to, unsigned width) {
         if_(from < to, [&] {
-            variables block("block", rules->complete(rules.block(row, std::array{from}, width, cols)));
+            variables block("block", rules->complete(rules.block(row, from, 1, width, cols)));
             for_(from + width, to, width, [&](const position& col) {
-                block.set(rules->combine(block.get(), rules.block(row, std::array{col}, width, cols), 1));
+                block.set(rules->combine(block.get(), rules.block(row, col, 1, width, cols), 1));
             });
             rules.add(total, block.get());
         });

@@ -31,7 +31,9 @@ tiling choose_tiling(const reduction& job) {
 
     const std::size_t packets = divide_up(cols, t.lanes);
     const std::size_t slots = divide_up(packets, t.steps); // work-items that would each take one turn
-    t.team = rows == 1 ? plan.group_size : std::min(plan.group_size, std::bit_ceil(slots));
+    // A fold in order merges its team on every turn, which a warp does without a barrier.
+    const std::size_t largest_team = plan.warps && !job.commutes && job.whole ? warp::size : plan.group_size;
+    t.team = rows == 1 ? largest_team : std::min(largest_team, std::bit_ceil(slots));
     if (rows > 1 && t.team <= warp::size) {
         // A short row takes one turn, with as few idle loads and as small a team as will do.
         if (t.team > 1 && 2 * divide_up(packets, t.team / 2) <= 3 * std::size_t{t.steps})
@@ -94,7 +96,7 @@ public:
 
 private:
     [[nodiscard]] leaves single(const position& row, const position& col) const {
-        return rules.block(row, std::array{col}, 1, cols_);
+        return rules.block(row, col, 1, 1, cols_);
     }
 
     /// One block of packets `stride` apart. A packet past the end reads the first again and is dropped, so
@@ -108,7 +110,7 @@ private:
             inside.push_back(at < end);
             blocks.emplace_back();
             for (const any& leaf :
-                 rules.block(row, std::array{k == 0 ? col : select(inside[k], at, col)}, lanes_, cols_))
+                 rules.block(row, k == 0 ? col : position(select(inside[k], at, col)), 1, lanes_, cols_))
                 blocks.back().push_back(named("packet", leaf));
         }
         leaves block = rules->complete(blocks[0]);
@@ -137,18 +139,21 @@ void reduce_rows_on_gpu(const reduction& job) {
         const single_result result(job, t.groups);
         job.c.launch(job.name, {job.variant(), t.lanes, t.steps}, t.groups, group, [&] {
             const sweep s(job, t, cols, parts,
-                          flat ? index32(std::uint32_t(group)) : named("team", 1U << team_bits));
+                          flat ? index32(std::uint32_t(t.team)) : named("team", 1U << team_bits));
             variables total("total", s.rules->identity(1));
-            if (!job.commutes)
-                s.in_order(total, 0U, group_id(), true);
-            else if (flat)
+            if (!job.commutes) {
+                const position part = named("part", global_id() / t.team);
+                s.in_order(total, 0U, part, part < parts);
+                total.set(choose(s.rank() == 0U, total.get(), s.rules->identity(1)));
+            } else if (flat) {
                 s.any_order(total, 0U, group_id());
-            else
+            } else {
                 for_(global_id() >> team_bits, units, (group_count() * group) >> team_bits,
                      [&](const position& unit) {
                          s.any_order(total, named("row", unit / parts), named("part", unit % parts));
                      });
-            result.publish(s.rules, job.commutes ? s.rules.merge_team(total.get(), nullptr) : total.get());
+            }
+            result.publish(s.rules, s.rules.merge_team(total.get(), nullptr));
         });
         return result.complete();
     }

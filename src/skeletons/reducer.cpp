@@ -34,7 +34,7 @@ public:
         compensated_ = total_ == result && result.is_float();
     }
 
-    [[nodiscard]] leaves lift(const leaves& element, const any& /*index*/) const override {
+    [[nodiscard]] leaves lift(const leaves& element, const any& /*offset*/) const override {
         any x = element[0];
         const bool is_integer = type_of(x).is_integer();
         if (of_ == term::magnitude && type_of(x).is_signed_integer())
@@ -99,7 +99,7 @@ class extreme final : public reducer {
 public:
     extreme(bool largest, type of) : largest_(largest), type_(of) {}
 
-    [[nodiscard]] leaves lift(const leaves& element, const any& /*index*/) const override {
+    [[nodiscard]] leaves lift(const leaves& element, const any& /*offset*/) const override {
         return {as(type_, element[0])};
     }
     [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned /*lanes*/) const override {
@@ -120,7 +120,7 @@ class float_extremes final : public reducer {
 public:
     float_extremes(statistic what, type of) : what_(what), type_(of), bits_(integer_type(of.size(), true)) {}
 
-    [[nodiscard]] leaves lift(const leaves& element, const any& /*index*/) const override {
+    [[nodiscard]] leaves lift(const leaves& element, const any& /*offset*/) const override {
         const any key = mirror_negatives(bit_cast(bits_, element[0]));
         return {key, key};
     }
@@ -147,20 +147,33 @@ private:
     type type_, bits_;
 };
 
+/// A block is a value and its place. Until it is located, a narrow value and its offset share one integer.
 class extreme_index final : public reducer {
 public:
-    extreme_index(bool largest, type of) : largest_(largest), type_(of) {}
+    extreme_index(bool largest, type of, const schedule& plan)
+        : largest_(largest), type_(of),
+          packed_(of.size() <= 2 ? integer_type(plan.gpu ? 4 : 2 * of.size(), of.is_signed_integer())
+                                 : type()) {}
 
-    [[nodiscard]] leaves lift(const leaves& element, const any& index) const override {
-        return {element[0], index};
+    [[nodiscard]] leaves lift(const leaves& element, const any& offset) const override {
+        if (packed_.is_none())
+            return {element[0], offset};
+        return {as(packed_, as(packed_, element[0]) * int{max_block} + as(packed_, tie_breaker(offset)))};
     }
-    [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned /*lanes*/) const override {
-        const auto beats = [&](const any& x, const any& y) {
-            const any ahead = largest_ ? x > y : x < y;
-            return type_.is_float() ? ahead || (isnan(x) && !isnan(y)) : ahead;
-        };
-        const any takes_b = beats(b[0], a[0]) || (b[1] < a[1] && !beats(a[0], b[0]));
-        return {select(takes_b, b[0], a[0]), select(takes_b, b[1], a[1])};
+    [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned lanes) const override {
+        return a.size() == 1 ? mix(a, b, lanes) : choose(beats(b[0], a[0]), b, a);
+    }
+    [[nodiscard]] leaves mix(const leaves& a, const leaves& b, unsigned /*lanes*/) const override {
+        if (a.size() == 1)
+            return {largest_ ? metakern::max(a[0], b[0]) : metakern::min(a[0], b[0])};
+        return choose(beats(b[0], a[0]) || (b[1] < a[1] && !beats(a[0], b[0])), b, a);
+    }
+    [[nodiscard]] leaves locate(const leaves& block, const position& first,
+                                const position& stride) const override {
+        if (block.size() == 2)
+            return {block[0], first + block[1] * stride};
+        return {as(type_, block[0] >> std::countr_zero(max_block)),
+                first + tie_breaker(block[0] & (max_block - 1)) * stride};
     }
     [[nodiscard]] leaves identity(unsigned lanes) const override {
         return {cast(type_.with_lanes(lanes), worst_value(type_, largest_)),
@@ -171,8 +184,19 @@ public:
     }
 
 private:
+    /// A NaN beats every number.
+    [[nodiscard]] any beats(const any& x, const any& y) const {
+        if (!type_.is_float())
+            return largest_ ? x > y : x < y;
+        return !(largest_ ? x <= y : x >= y) && y == y;
+    }
+    /// Makes the first of equal values the most extreme. It is its own inverse.
+    [[nodiscard]] any tie_breaker(const any& offset) const {
+        return largest_ ? offset ^ (max_block - 1) : offset;
+    }
+
     bool largest_;
-    type type_;
+    type type_, packed_;
 };
 
 /// A block is (first element, count, sum and sum of squares of the deviations from it), which combine without
@@ -183,7 +207,7 @@ public:
     moments(bool with_mean, type result, const schedule& plan)
         : with_mean_(with_mean), block_(result), total_(plan.doubles ? kind::float64 : result) {}
 
-    [[nodiscard]] leaves lift(const leaves& element, const any& /*index*/) const override {
+    [[nodiscard]] leaves lift(const leaves& element, const any& /*offset*/) const override {
         return {as(block_, element[0])};
     }
     [[nodiscard]] leaves complete(const leaves& block) const override {
@@ -234,7 +258,7 @@ public:
     folder(call& c, const reducer_recipe& recipe)
         : call_(c), op_(*recipe.op), init_(leaves_of(*recipe.init)) {}
 
-    [[nodiscard]] leaves lift(const leaves& element, const any& /*index*/) const override { return element; }
+    [[nodiscard]] leaves lift(const leaves& element, const any& /*offset*/) const override { return element; }
     [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned lanes) const override {
         return call_.apply(op_, {a, b}, lanes);
     }
@@ -284,21 +308,30 @@ public:
         parts_.push_back(std::move(part));
     }
 
-    [[nodiscard]] leaves lift(const leaves& element, const any& index) const override {
+    [[nodiscard]] leaves lift(const leaves& element, const any& offset) const override {
         if (sharing_ == sharing::one_for_each_channel)
-            return parts_[0]->lift(element, index);
+            return parts_[0]->lift(element, offset);
         return each([&](const reducer& r, std::size_t k) {
             if (sharing_ == sharing::all_take_it)
-                return r.lift(element, index);
+                return r.lift(element, offset);
             return r.lift({element.size() == parts_.size() ? element[k]
                                                            : pick_lanes(element[0], std::array{unsigned(k)})},
-                          index);
+                          offset);
         });
     }
     [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned lanes) const override {
         return each([&](const reducer& r, std::size_t k) {
             return r.combine(of_block(a, k), of_block(b, k), lanes);
         });
+    }
+    [[nodiscard]] leaves mix(const leaves& a, const leaves& b, unsigned lanes) const override {
+        return each(
+            [&](const reducer& r, std::size_t k) { return r.mix(of_block(a, k), of_block(b, k), lanes); });
+    }
+    [[nodiscard]] leaves locate(const leaves& block, const position& first,
+                                const position& stride) const override {
+        return each(
+            [&](const reducer& r, std::size_t k) { return r.locate(of_block(block, k), first, stride); });
     }
     [[nodiscard]] leaves complete(const leaves& block) const override {
         return each([&](const reducer& r, std::size_t k) { return r.complete(of_block(block, k)); });
@@ -371,7 +404,8 @@ std::unique_ptr<reducer> make_for_one_channel(call& c, const reducer_recipe& rec
         case statistic::any_of: return std::make_unique<extreme>(true, result);
         case statistic::argmin:
         case statistic::argmax:
-            return std::make_unique<extreme_index>(recipe.what == statistic::argmax, recipe.element);
+            return std::make_unique<extreme_index>(recipe.what == statistic::argmax, recipe.element,
+                                                   c.plan());
         case statistic::sums:
             for (const term of : {term::value, term::magnitude, term::square})
                 several->add(

@@ -22,14 +22,25 @@ public:
     reducer& operator=(const reducer&) = delete;
     virtual ~reducer() = default;
 
-    /// One element, at `index` in its segment, as a block.
-    [[nodiscard]] virtual leaves lift(const leaves& element, const any& index) const = 0;
+    /// One element as a block. `offset` is its place in the block, a constant below max_block.
+    [[nodiscard]] virtual leaves lift(const leaves& element, const any& offset) const = 0;
+    /// In each lane, the elements of `a` come before those of `b`.
     [[nodiscard]] virtual leaves combine(const leaves& a, const leaves& b, unsigned lanes) const = 0;
+    /// The same for elements in any order.
+    [[nodiscard]] virtual leaves mix(const leaves& a, const leaves& b, unsigned lanes) const {
+        return combine(a, b, lanes);
+    }
+    /// Tells a block that its offset k is the segment's element `first + k * stride`. Two blocks combine only
+    /// if both have been told, or neither.
+    [[nodiscard]] virtual leaves locate(const leaves& block, const position& /*first*/,
+                                        const position& /*stride*/) const {
+        return block;
+    }
     /// A block with every leaf that a combined one has. lift() may leave some out.
     [[nodiscard]] virtual leaves complete(const leaves& block) const { return block; }
     [[nodiscard]] virtual leaves promote(const leaves& block) const { return block; }
     [[nodiscard]] virtual leaves merge(const leaves& a, const leaves& b, unsigned lanes) const {
-        return combine(a, b, lanes);
+        return mix(a, b, lanes);
     }
     /// The total of no elements.
     [[nodiscard]] virtual leaves identity(unsigned lanes) const = 0;

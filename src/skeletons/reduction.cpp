@@ -5,17 +5,16 @@
 namespace metakern::skeleton {
 
 /// One packet for each channel: together they hold `lanes` pixels, as they lie in memory.
-std::vector<leaves> folding::lift_packets(const position& row, const position& col, unsigned lanes,
-                                          const position& cols) const {
-    const position first_index = job_.whole ? row * cols + col : col;
+std::vector<leaves> folding::lift_packets(const position& row, const position& first, unsigned offset,
+                                          unsigned lanes) const {
+    const position col = first + offset;
     std::vector<leaves> packets;
     for (unsigned k = 0; k < job_.channels; ++k) {
         leaves offsets;
         for (unsigned lane = 0; lane < lanes; ++lane)
-            offsets.emplace_back(std::size_t{(k * lanes + lane) / job_.channels});
-        packets.push_back(
-            rules_->lift(job_.c.evaluate(job_.element, row, col * job_.channels + k * lanes, lanes),
-                         first_index + join_lanes(offsets)));
+            offsets.emplace_back(offset + (k * lanes + lane) / job_.channels);
+        packets.push_back(rules_->lift(
+            job_.c.evaluate(job_.element, row, col * job_.channels + k * lanes, lanes), join_lanes(offsets)));
     }
     return packets;
 }
@@ -39,11 +38,11 @@ leaves folding::split_channels(const std::vector<leaves>& packets, unsigned lane
     return by_channel;
 }
 
-leaves folding::block(const position& row, std::span<const position> at, unsigned lanes,
+leaves folding::block(const position& row, const position& col, unsigned count, unsigned lanes,
                       const position& cols) const {
     std::vector<leaves> steps;
-    for (const position& col : at) {
-        const std::vector<leaves> packets = lift_packets(row, col, lanes, cols);
+    for (unsigned offset = 0; offset < count * lanes; offset += lanes) {
+        const std::vector<leaves> packets = lift_packets(row, col, offset, lanes);
         leaves& step = steps.emplace_back(job_.commutes ? leaves() : split_channels(packets, lanes));
         for (std::size_t k = 0; job_.commutes && k < packets.size(); ++k)
             step.insert(step.end(), packets[k].begin(), packets[k].end());
@@ -61,8 +60,8 @@ leaves folding::block(const position& row, std::span<const position> at, unsigne
         packets.emplace_back(first, first + share);
     folded = split_channels(packets, lanes);
     for (unsigned half = lanes / 2; half != 0; half /= 2)
-        folded = rules_->combine(lanes_from(folded, 0, 1, half), lanes_from(folded, half, 1, half), half);
-    return folded;
+        folded = rules_->mix(lanes_from(folded, 0, 1, half), lanes_from(folded, half, 1, half), half);
+    return rules_->locate(folded, job_.whole ? row * cols + col : col, 1U);
 }
 
 leaves folding::merge_team(const leaves& total, const index32* team) const {

@@ -42,8 +42,8 @@ public:
         : job_(job), rules_(make_reducer(job.c, job.recipe, job.channels)) {}
 
     const reducer* operator->() const { return rules_.get(); }
-    /// The scalar block of `lanes` pixels at each of these columns of a row, which has `cols` pixels.
-    [[nodiscard]] leaves block(const position& row, std::span<const position> at, unsigned lanes,
+    /// The scalar block of `count` packets of `lanes` pixels, from `col` on in a row of `cols` pixels.
+    [[nodiscard]] leaves block(const position& row, const position& col, unsigned count, unsigned lanes,
                                const position& cols) const;
     void add(variables& total, const leaves& block, unsigned lanes = 1) const {
         total.set(rules_->merge(total.get(), rules_->promote(block), lanes));
@@ -57,8 +57,8 @@ public:
     void store_result(const position& segment, const leaves& total) const;
 
 private:
-    [[nodiscard]] std::vector<leaves> lift_packets(const position& row, const position& col, unsigned lanes,
-                                                   const position& cols) const;
+    [[nodiscard]] std::vector<leaves> lift_packets(const position& row, const position& first,
+                                                   unsigned offset, unsigned lanes) const;
     [[nodiscard]] leaves split_channels(const std::vector<leaves>& packets, unsigned lanes) const;
 
     const reduction& job_;

@@ -196,9 +196,8 @@ void scan_on_gpu(const scan_job& job) {
     const std::size_t budget = !c.plan().warps ? 32 : job.found.cost > 16 || !fills_device ? 64 : 256;
     const auto items = unsigned(std::clamp<std::size_t>(
         std::bit_floor(budget / std::max<std::size_t>(job.request.accumulator.size(), 4)), 1, 64));
-    unsigned lanes = std::min(lanes_for(job.found, c.plan()), items);
-    if (!c.align_to_rows(lanes))
-        lanes = 1;
+    const unsigned lanes = std::min(lanes_for(job.found, c.plan()), items);
+    c.align_to_rows(lanes);
     const std::size_t tile_size = group * items;
     const position size = argument(n, "size");
     tile_chain chain(c, divide_up(n, tile_size), job.request.accumulator, job.request.op, job.op,

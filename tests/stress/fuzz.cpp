@@ -3,6 +3,7 @@
 #include "builder/includes.hpp"
 #include "cache/build_report.hpp"
 #include "cache/entry.hpp"
+#include "cache/ptx_repair.hpp"
 #include "ir/spelling.hpp"
 #include "runtime/json.hpp"
 
@@ -15,7 +16,7 @@ using namespace metakern::detail;
 void read_entry(std::string_view bytes) {
     decode(bytes);
     // With a right checksum, the fields are parsed too.
-    std::string sealed = "metakern cache entry 1\n" + std::string(bytes);
+    std::string sealed = "metakern cache entry 2\n" + std::string(bytes);
     sealed += digest(sealed);
     if (const auto entry = decode(sealed); entry && encode(*entry) != sealed)
         std::abort();
@@ -51,6 +52,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     // No #include may reach outside the empty folder in which the fuzzer runs.
     const bool stays_inside =
         bytes.find("\"/") == bytes.npos && bytes.find("</") == bytes.npos && bytes.find("..") == bytes.npos;
+    repair_ptx(bytes);
     if (data[0] % 4 == 0)
         read_entry(bytes);
     else if (data[0] % 4 == 1)
