@@ -226,6 +226,40 @@ TEST_CASE("bools count as one, also in widened code") {
     CHECK(mk::vector<bool>(!v).to_host() == tabulate(1001, [&](size_t i) { return !flags[i]; }));
 }
 
+TEST_CASE("a repeated call follows its operands, however they overlap") {
+    const mk::queue other(mk::default_device());
+    std::array hosts{random_values<uint32_t>(80, 1), random_values<uint32_t>(80, 2),
+                     random_values<uint32_t>(80, 3)};
+    std::array vectors{mk::vector(hosts[0]), mk::vector(hosts[1]), mk::vector(other, hosts[2])};
+    std::mt19937 engine(5);
+    for (size_t round = 0; round < (scaled(20000) < 20000 ? 100 : 2000); ++round) {
+        // Few choices, so that most calls have been made before, with other vectors.
+        const size_t n = 64 + engine() % 2;
+        const auto pick = [&] {
+            const size_t which = engine() % 3;
+            const size_t offset = engine() % 4 == 0 ? 4 : 0;
+            return std::pair(vectors[which].slice(offset, n), &hosts[which][offset]);
+        };
+        auto [out, host_out] = pick();
+        const auto [a, host_a] = pick();
+        const auto [b, host_b] = pick();
+        const uint32_t factor = round % 2 == 0 ? 1 : 3 + 2 * (engine() % 2);
+        factor == 1 ? mk::add(a, b, out) : void(out = a + b * factor);
+        std::ranges::copy(
+            tabulate(n, [x = host_a, y = host_b, factor](size_t i) { return x[i] + y[i] * factor; }),
+            host_out);
+        if (round % 16 == 0) {
+            mk::fill(vectors[0].slice(0, 2), uint32_t(round % 3));
+            hosts[0][0] = hosts[0][1] = uint32_t(round % 3);
+        }
+        if (round % 5 == 0) {
+            for (size_t k = 0; k < 3; ++k)
+                REQUIRE(vectors[k].to_host() == hosts[k]);
+            vectors[1] = mk::vector(hosts[1] = random_values<uint32_t>(80, unsigned(round)));
+        }
+    }
+}
+
 TEST_CASE("a padded struct survives reverse") {
     static_assert(sizeof(padded) == 24);
     const auto host = tabulate(301, [](size_t i) { return padded{int8_t(i), 0.5 * double(i), int16_t(-i)}; });

@@ -54,6 +54,10 @@ public:
         return shape_.cols == shape::any ? shape::any : shape_.cols / scalars_per_pixel<aligned_operands>;
     }
 
+    void metakern_add_to(call_signature& signature) const {
+        std::apply([&](const Operands&... x) { (add_to(signature, x), ...); }, operands_);
+    }
+
 protected:
     /// `f` of each operand's element. Braces fix the order of the loads under any compiler.
     template <class F, class... Position>
@@ -93,6 +97,12 @@ private:
 };
 
 namespace detail {
+
+template <class T>
+inline constexpr std::size_t signature_size<vector_view<T>> = 1;
+template <class Op, class... Operands>
+inline constexpr std::size_t signature_size<map_view<applied<Op>, Operands...>> = (signature_size<Operands> +
+                                                                                   ...);
 
 template <class F, class... Operands>
 auto lazy(const F& f, const Operands&... inputs) {

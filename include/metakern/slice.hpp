@@ -3,6 +3,7 @@
 /// @file
 /// The views that hold memory: consecutive elements on a device, and on the host.
 
+#include <metakern/detail/repeat.hpp>
 #include <metakern/view.hpp>
 
 namespace metakern {

@@ -129,6 +129,11 @@ private:
     detail::region memory_;
 };
 
+namespace detail {
+template <class T>
+inline constexpr std::size_t signature_size<vector<T>> = 1;
+}
+
 /// @{ Takes the element type of the source.
 template <range R>
 vector(const R&) -> vector<element_t<const R>>;

@@ -66,7 +66,7 @@ grid with_dividing_group(const grid& over, const device_state& on, std::size_t m
 }
 
 geometry cut_grid(const grid& over, grouping policy, const launchable& kernel, const device_state& on) {
-    geometry cut{{nd_range{over.origin(), over.size(), over.group_size()}}};
+    geometry cut{{nd_range{over.origin(), over.size(), over.group_size()}}, over.dimensions()};
     nd_range& bulk = cut.ranges[0];
     const std::size_t room =
         std::bit_floor(std::min({usual_group, kernel.max_group, on.max_group_extents[0]}));

@@ -14,8 +14,13 @@ struct nd_range {
 /// A grid as one range or, where its size has no good divisor, as a bulk and a remainder.
 struct geometry {
     std::array<nd_range, 2> ranges;
+    unsigned dimensions = 1;
     unsigned count = 1;
 };
+
+inline std::size_t items_in(const grid::extents& group) {
+    return group[0] * group[1] * group[2];
+}
 
 geometry cut_grid(const grid& over, grouping policy, const launchable& kernel, const device_state& on);
 

@@ -1,7 +1,7 @@
 #include "launch/launcher.hpp"
 
 #include "ir/spelling.hpp"
-#include "launch/geometry.hpp"
+#include "launch/kernel_tables.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/timeline.hpp"
 
@@ -12,22 +12,6 @@ namespace metakern::detail {
 namespace {
 
 using part = printed_parameter::part;
-
-struct kernel_tables : context_attachment {
-    bounded_table<std::shared_ptr<launchable>> by_tape{max_programs_in_memory};
-    program_table programs;
-};
-
-/// The caller holds the context's lock.
-kernel_tables& tables_of(context_state& context) {
-    if (!context.kernels)
-        context.kernels = std::make_unique<kernel_tables>();
-    return static_cast<kernel_tables&>(*context.kernels);
-}
-
-std::size_t items_in(const grid::extents& group) {
-    return group[0] * group[1] * group[2];
-}
 
 unsigned features_for(const device_state& on, const grid& over) {
     if (!on.is_nvidia)
@@ -145,12 +129,7 @@ private:
         set(p.bytes <= sizeof bits ? std::optional(bits) : std::nullopt, p.bytes, bytes);
     }
 
-    void set_buffer(storage* memory) {
-        if (memory != nullptr)
-            command_.claim(*memory);
-        cl_mem handle = memory != nullptr ? memory->memory.buffer() : nullptr;
-        set(memory != nullptr ? memory->memory.serial : 0, sizeof(cl_mem), &handle);
-    }
+    void set_buffer(storage* memory) { kernel_.set_buffer(index_, memory, command_); }
 
     void set_sub_buffer(const binding& bound) {
         const std::size_t alignment = call_.on->device().base_alignment();
@@ -174,14 +153,7 @@ private:
     }
 
     void set(std::optional<std::uint64_t> identity, std::size_t size, const void* value) {
-        std::optional<std::uint64_t>& last = kernel_.last_arguments[index_];
-        if (identity && last == identity)
-            return;
-        last.reset();
-        if (const cl_int status = clSetKernelArg(kernel_.handle(), index_, size, value); status != CL_SUCCESS)
-            throw_status(status, fmt::format("set argument {} of {}, of {} bytes", index_ + 1,
-                                             kernel_.printed.name, size));
-        last = identity;
+        kernel_.set_argument(index_, identity, size, value);
     }
 
     call_state& call_;
@@ -192,25 +164,16 @@ private:
 };
 
 /// Returns the launch's event if the cache or the timeline needs it.
-cl::Event enqueue(call_state& call, const launch_request& request, launchable& kernel, submission& command) {
+cl::Event enqueue(call_state& call, const launch_request& request, const std::shared_ptr<launchable>& kernel,
+                  submission& command) {
     queue_state& q = call.on->state();
-    const geometry cut = cut_grid(request.over, request.policy, kernel, q.context->device);
-    if (q.context->device.runs_kernels_singly)
-        command.claim(kernel.program->last_queue);
-    argument_setter arguments(call, kernel, command);
+    const geometry cut = cut_grid(request.over, request.policy, *kernel, q.context->device);
+    argument_setter arguments(call, *kernel, command);
     arguments.set_all(items_in(cut.ranges[0].group));
-    const bool wants_event = kernel.program->unsaved.load(std::memory_order_relaxed) || timeline::is_on();
+    const bool wants_event = kernel->program->unsaved.load(std::memory_order_relaxed) || timeline::is_on();
     cl::Event done;
-    for (unsigned k = 0; k < cut.count; ++k) {
-        const nd_range& r = cut.ranges[k];
-        const cl_int status = clEnqueueNDRangeKernel(
-            q.handle(), kernel.handle(), request.over.dimensions(), r.origin.data(), r.size.data(),
-            r.group.data(), 0, nullptr, wants_event && k + 1 == cut.count ? &done() : nullptr);
-        if (status != CL_SUCCESS)
-            throw_status(status, fmt::format("launch {} in groups of {} work-items", kernel.printed.name,
-                                             items_in(r.group)));
-    }
-    process_counters().launches.fetch_add(1, std::memory_order_relaxed);
+    kernel->enqueue(q, command, cut, wants_event ? &done : nullptr);
+    keep_launch(*q.context, kernel, cut);
     return done;
 }
 
@@ -305,7 +268,7 @@ void launch(call_state& call, const launch_request& request) {
                 known = &kernel;
             }
             if (known != nullptr && (!(*known)->can_fault || call.lease)) {
-                done = enqueue(call, request, **known, command);
+                done = enqueue(call, request, *known, command);
                 if (done() == nullptr && !(*known)->can_fault && !launches_are_watched())
                     return;
                 kernel = *known;

@@ -14,8 +14,16 @@ enum class grouping : std::uint8_t {
     padded, ///< the kernel guards itself, so the grid may be rounded up
 };
 
-/// A kernel that is ready but for its arguments.
+struct geometry;
+
+/// A kernel that is ready but for its arguments. Its functions need the context's lock.
 struct launchable {
+    /// Does nothing if `identity` is that of the argument's last value.
+    void set_argument(cl_uint index, std::optional<std::uint64_t> identity, std::size_t bytes,
+                      const void* value);
+    void set_buffer(cl_uint index, storage* memory, submission& command);
+    void enqueue(queue_state& on, submission& command, const geometry& cut, cl::Event* done);
+
     std::shared_ptr<built_program> program;
     printed_kernel printed;
     cl::Kernel handle;

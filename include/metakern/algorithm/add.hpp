@@ -8,8 +8,12 @@ namespace metakern {
 /// Sets out[i] = a[i] + b[i].
 template <range A, range B, detail::destination Out>
 void add(const A& a, const B& b, Out&& out) {
-    detail::transform_ranges("add", std::plus<>{}, detail::as_output(out), detail::as_range(a),
-                             detail::as_range(b));
+    detail::repeatable(
+        [&] {
+            detail::transform_ranges("add", std::plus<>{}, detail::as_output(out), detail::as_range(a),
+                                     detail::as_range(b));
+        },
+        out, a, b);
 }
 
 /// The sums of two host ranges, as a host vector of their common type. `add<float>(a, b)` computes in float.

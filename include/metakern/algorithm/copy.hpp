@@ -73,7 +73,7 @@ void copy_elements(const In& in, Out&& out) {
 }
 
 template <class In, class Out>
-void copy_range(const In& source, Out& target) {
+void copy_in_any_context(const In& source, Out& target) {
     const auto& in = as_range(source);
     auto&& out = as_output(target);
     if constexpr (!is_host_view<bare<decltype(in)>> && !is_host_view<bare<decltype(out)>>) {
@@ -92,6 +92,11 @@ void copy_range(const In& source, Out& target) {
         }
     }
     copy_elements(in, out);
+}
+
+template <class In, class Out>
+void copy_range(const In& source, Out& target) {
+    repeatable([&] { copy_in_any_context(source, target); }, target, source);
 }
 
 template <class In, class Out>

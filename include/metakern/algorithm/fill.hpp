@@ -8,8 +8,8 @@ namespace metakern {
 template <range R>
 void fill(R&& r, const element_t<R>& value) {
     auto&& out = detail::as_output(r);
-    detail::generate<0>("fill", {}, out,
-                        [&](const position&, const position&) { return argument(value, "value"); });
+    const auto element = [&](const position&, const position&) { return argument(value, "value"); };
+    detail::repeatable([&] { detail::generate<0>("fill", {}, out, element); }, out, value);
 }
 METAKERN_FORMS(fill)
 
