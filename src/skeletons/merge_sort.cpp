@@ -72,22 +72,47 @@ private:
     variables a_, b_;
 };
 
-/// Merges `parts` into [first, last). Each step of a merge waits for the load before it, so the two halves
-/// take turns.
-void merge_in_halves(sort_pass& p, reader read, const run_parts& parts, const position& first,
-                     const position& last) {
-    const position half = named("half_size", (last - first) >> 1);
-    const any left = named("left_cut", find_cut(p, read, parts, parts[0] + half));
-    const any right = named("right_cut", parts[2] + (half - (left - parts[0])));
-    merger low(p, read, {parts[0], left, parts[2], right}, p.size - 1U);
-    merger high(p, read, {left, parts[1], right, parts[3]}, p.size - 1U);
-    for_(first, first + half, [&](const position& i) {
-        const leaves from_low = low.next();
-        const leaves from_high = high.next();
-        p.store(i, from_low);
-        p.store(i + half, from_high);
-    });
-    if_(first + 2U * half < last, [&] { p.store(last - 1U, high.next()); });
+/// Merges `parts` into [first, last), from both ends at once, since each step waits for the load before it.
+/// As many steps as the shorter run has elements need no test of bounds.
+void merge_from_both_ends(sort_pass& p, const run_parts& parts, const position& first, const position& last) {
+    const auto read = [&](const position& i) {
+        return each_leaf(p.load(i), [](const any& x) { return named("item", x); });
+    };
+    var<std::size_t> left("left", parts[0]);
+    var<std::size_t> left_end("left_end", parts[1]);
+    var<std::size_t> right("right", parts[2]);
+    var<std::size_t> right_end("right_end", parts[3]);
+    var<std::size_t> done("done", 0U); // at each end
+    while_([&] { return left < left_end && right < right_end; },
+           [&] {
+               if_(!p.less(read(right), read(left_end - 1U)), [] { break_(); }); // the rest is in order
+               const position until =
+                   named("until", done + metakern::min(left_end - left, right_end - right));
+               for_(position(done), until, [&](const position& k) {
+                   const leaves a = read(left);
+                   const leaves b = read(right);
+                   const leaves y = read(left_end - 1U);
+                   const leaves z = read(right_end - 1U);
+                   const val<bool> right_first = named("right_first", p.less(b, a));
+                   const val<bool> left_last = named("left_last", p.less(z, y));
+                   p.store(first + k, choose(right_first, b, a));
+                   p.store(last - 1U - k, choose(left_last, y, z));
+                   left += !right_first;
+                   right += right_first;
+                   left_end -= left_last;
+                   right_end -= !left_last;
+               });
+               done = until;
+           });
+    // Where both ends took the same element, the runs are left as they lie.
+    const val<bool> crossed = named("crossed", left > left_end || right > right_end);
+    var<std::size_t> to("to", first + select(crossed, 0U, done));
+    const auto copy = [&](const position& begin, const position& end) {
+        for_(position(0U), end - begin, [&](const position& k) { p.store(to + k, p.load(begin + k)); });
+        to += end - begin;
+    };
+    copy(select(crossed, parts[0], left), select(crossed, parts[1], left_end));
+    copy(select(crossed, parts[2], right), select(crossed, parts[3], right_end));
 }
 
 /// Sorts the first `count` items by exchanges of neighbours, which is stable.
@@ -292,7 +317,7 @@ void merge_pass(const detail::sort_request& request, const detail::combiner& les
             return for_(global_id() * piece, end, pair_size, [&](const position& first) {
                 const run_pair runs = runs_at(first);
                 const position last = named("last", metakern::min(end, runs.end));
-                merge_in_halves(p, read, bounds_of(global_id(), runs, first, last), first, last);
+                merge_from_both_ends(p, bounds_of(global_id(), runs, first, last), first, last);
             });
         }
         shared_tile tile(p, l);

@@ -12,7 +12,7 @@ constexpr std::size_t line_bytes = 128;
 constexpr std::size_t least_chunk = std::size_t{1} << 15U;
 
 struct chunk_pass : sort_pass {
-    /// After the counts of every chunk, `table` holds whether the first pass saw each chunk out of order.
+    /// After the counts of every chunk, `table` holds whether each chunk was out of order at the start.
     chunk_pass(const radix_job& job, unsigned pass, const detail::region& table, std::size_t chunk_count)
         : sort_pass(job.request, pass % 2, 1 - pass % 2), order(job),
           counts(c.bind("counts", table, kind::uint64).node()),
@@ -40,21 +40,23 @@ struct chunk_pass : sort_pass {
     val<bool> may_skip;
 };
 
-void count_digits(chunk_pass& p) {
-    if_(p.shift != 0U, [&] { p.leave_if_sorted(); }).else_([&] {
-        // In runs, so that the test is vectorised and unsorted input still ends it at once.
-        constexpr unsigned run = 1024;
-        var<std::uint32_t> descents("descents", 0U);
-        var<std::size_t> first("first", metakern::max(p.begin(), 1U));
-        while_([&] { return first < p.end() && descents == 0U; },
-               [&] {
-                   for_(first, metakern::min(first + run, p.end()), [&](const position& i) {
-                       descents += p.order.bits(p.load(i)) < p.order.bits(p.load(i - 1U));
-                   });
-                   first += run;
+void check_order(chunk_pass& p) {
+    // In runs, so that the test is vectorised and unsorted input still ends it at once.
+    constexpr unsigned run = 1024;
+    var<std::uint32_t> descents("descents", 0U);
+    var<std::size_t> first("first", metakern::max(p.begin(), 1U));
+    while_([&] { return first < p.end() && descents == 0U; },
+           [&] {
+               for_(first, metakern::min(first + run, p.end()), [&](const position& i) {
+                   descents += p.order.bits(p.load(i)) < p.order.bits(p.load(i - 1U));
                });
-        p.is_unsorted(group_id()) = descents;
-    });
+               first += run;
+           });
+    p.is_unsorted(group_id()) = descents;
+}
+
+void count_digits(chunk_pass& p) {
+    p.leave_if_sorted();
     // Two sets of counters, so that a run of one digit does not wait on a single one.
     const private_span<std::uint64_t> own = private_array<std::uint64_t>(2 * radix, "own");
     for_(0U, 2 * radix, [&](const index32& d) { own[d] = 0U; });
@@ -103,6 +105,8 @@ unsigned radix_sort_in_chunks(const radix_job& job) {
     const detail::region table = detail::allocate(job.on, chunks * (radix + 1), 8);
     for (unsigned pass = 0; pass < job.key.size(); ++pass) {
         chunk_pass p(job, pass, table, chunks);
+        if (pass == 0)
+            p.c.launch("radix_check", {}, chunks, 1, [&] { check_order(p); });
         p.c.launch("radix_count", {}, chunks, 1, [&] { count_digits(p); });
         p.c.launch("radix_scatter", {}, chunks, 1, [&] { scatter_digits(p); });
         p.c.finish();
