@@ -1,12 +1,16 @@
 find_package(benchmark REQUIRED)
 
-add_executable(metakern_bench race.cpp flat.cpp flat_inputs.cpp flat_runner.cpp kernels.cpp matrices.cpp startup.cpp
-    sweep.cpp)
+add_executable(metakern_bench flat.cpp flat_checks.cpp flat_inputs.cpp flat_runner.cpp jobs.cpp journal.cpp kernels.cpp
+    matrices.cpp race.cpp scaling.cpp solvers.cpp startup.cpp sweep.cpp threads.cpp)
 metakern_own_target(metakern_bench)
 target_link_libraries(metakern_bench PRIVATE metakern benchmark::benchmark fmt::fmt OpenCL::OpenCL)
 target_include_directories(metakern_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_compile_definitions(metakern_bench PRIVATE
     BENCH_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}" BENCH_COMPILER="${CMAKE_CXX_COMPILER}")
+
+# Native peers at their best: this machine's vector instructions, and sums that they may reorder.
+set_source_files_properties(native_loop_peer.cpp parallel_stl_peer.cpp PROPERTIES COMPILE_OPTIONS
+    "-O3;-march=native;-fopenmp-simd;-fassociative-math;-fno-signed-zeros;-fno-trapping-math;-fno-math-errno")
 
 function(add_timed_program name)
     add_executable(${name} programs/${name}.cpp)
@@ -30,15 +34,15 @@ endfunction()
 find_path(BOOST_COMPUTE_INCLUDE_DIR boost/compute.hpp)
 if(BOOST_COMPUTE_INCLUDE_DIR)
     add_peer(HAVE_BOOST_COMPUTE boost_compute_peer.cpp OpenCL::OpenCL)
+    target_sources(boost_compute_peer PRIVATE boost_compute_solvers.cpp)
     add_timed_program(add_and_sum_boost OpenCL::OpenCL)
 endif()
+
+add_peer(HAVE_NATIVE_LOOP native_loop_peer.cpp Threads::Threads)
 
 find_package(TBB QUIET)
 if(TBB_FOUND)
     add_peer(HAVE_PARALLEL_STL parallel_stl_peer.cpp TBB::tbb)
-    # At its best: this machine's vector instructions, and sums that it may reorder.
-    target_compile_options(parallel_stl_peer PRIVATE -O3 -march=native -fopenmp-simd -fassociative-math
-        -fno-signed-zeros -fno-trapping-math -fno-math-errno)
 endif()
 
 find_path(OPENCV_CORE_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4)

@@ -3,6 +3,7 @@
 // Races on flat arrays: their inputs, the right answers, and the field.
 
 #include "race.hpp"
+#include "workload.hpp"
 
 namespace bench {
 
@@ -14,6 +15,7 @@ struct flat_case {
     std::size_t size;
     std::size_t offset = 0;
     pattern input = pattern::random;
+    interface way = interface::ranges;
 };
 
 std::string name_of(const flat_case& c);
@@ -21,13 +23,10 @@ std::string name_of(const flat_case& c);
 workload make_workload(const flat_case& c);
 /// Checks a result against one computed on the host.
 bool is_right(const workload& w, const bytes& result);
-/// The race, with `ours` first and then every peer that the device has.
-race flat_race(const workload& w, std::vector<contestant> ours);
-
-/// The ways in which a user can ask for a job.
-enum class interface { ranges, iterators, expression, lambda, view, typed_kernel, streamed_kernel };
-
-bool offers(interface way, job what);
 contestant metakern_contestant(const workload& w, interface way);
+
+enum class field { alone, with_peers };
+
+void add_flat_race(const std::string& name, const flat_case& c, field entrants = field::with_peers);
 
 } // namespace bench

@@ -1,178 +1,95 @@
 #include "flat.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <array>
 #include <bit>
-#include <cmath>
-#include <limits>
-#include <span>
 
 namespace bench {
 namespace {
 
-bool takes_two(job what) {
-    return what == job::add || what == job::dot || what == job::sort_by_key;
-}
-
-/// Integers take their whole range where order matters, and elsewhere stay small enough for any sum of
-/// squares.
-template <class T>
-T value_at(const flat_case& c, std::size_t index, std::uint64_t stream) {
-    const std::uint64_t bits = noise(index + (stream << 40U));
-    double fraction = double(bits >> 11U) * 0x1p-53;
-    if (stream == 0 && c.input != pattern::random)
-        fraction =
-            c.input == pattern::sorted ? double(index) / double(c.size + c.offset) : double(bits % 8) / 8;
-    if constexpr (std::is_floating_point_v<T>)
-        return T(c.what == job::maths ? 4 * fraction : 4 * fraction - 1);
-    else if (c.what >= job::sort)
-        return T((fraction - (std::is_signed_v<T> ? 0.5 : 0)) * 2 *
-                 double(std::numeric_limits<std::make_signed_t<T>>::max()));
-    else
-        return T(fraction * 100 - (std::is_signed_v<T> ? 50 : 0));
-}
-
-/// The same for any order of the same elements.
-template <class T>
-std::uint64_t fingerprint(std::span<const T> values) {
-    std::uint64_t total = 0;
-    for (const T& x : values) {
-        std::uint64_t bits = 0;
-        std::memcpy(&bits, &x, sizeof x);
-        total += noise(bits);
-    }
-    return total;
+/// Where element `i` lies in the range of its values, from 0 to 1.
+double level_at(const flat_case& c, content kind, std::size_t i, std::uint64_t stream) {
+    const double random = fraction_at(i + (stream << 40U));
+    const auto rising = [&](std::size_t first, std::size_t last) {
+        return (double(i - first) + random) / double(last - first + 1);
+    };
+    if (kind == content::two_ascending)
+        return i < c.size / 2 ? rising(0, c.size / 2) : rising(c.size / 2, c.size);
+    if (kind == content::ascending || (stream == 0 && c.input == pattern::sorted))
+        return rising(0, c.size);
+    return stream == 0 && c.input == pattern::few_values ? double(noise(i) % 8) / 8 : random;
 }
 
 template <class T>
-bool is_right_number(const workload& w, std::span<const T> a, const T* b, double given) {
-    if (w.what == job::min || w.what == job::argmin) {
-        const auto least = std::min_element(a.begin(), a.end());
-        return given == (w.what == job::min ? double(*least) : double(least - a.begin()));
-    }
-    long double total = 0;
-    double magnitude = 0;
-    for (std::size_t i = 0; i < a.size(); ++i) {
-        const auto x = double(a[i]);
-        const double term = w.what == job::sum        ? x
-                            : w.what == job::abs_sum  ? std::abs(x)
-                            : w.what == job::count_if ? double(a[i] < T(w.threshold))
-                                                      : x * (w.what == job::dot ? double(b[i]) : x);
-        total += term;
-        magnitude += std::abs(term);
-    }
-    return std::abs(given - total) <=
-           magnitude * (std::is_same_v<T, float> && w.what != job::count_if ? 1e-6 : 1e-14);
-}
-
-template <class T>
-bool is_right_order(const workload& w, std::span<const T> a, const T* b, std::span<const T> out) {
-    if (w.what != job::sort_by_key)
-        return fingerprint(a) == fingerprint(out) &&
-               (w.what == job::sort ? std::is_sorted(out.begin(), out.end())
-                                    : std::is_sorted(out.rbegin(), out.rend()));
-    // A few elements are followed to their stable places.
-    for (std::uint64_t probe = 0; probe < 4; ++probe) {
-        const std::size_t from = noise(probe) % a.size();
-        std::size_t place = 0;
-        for (std::size_t i = 0; i < a.size(); ++i)
-            place += std::size_t(i < from ? a[i] <= a[from] : a[i] < a[from]);
-        if (out[place] != b[from])
-            return false;
-    }
-    return fingerprint(std::span(b, a.size())) == fingerprint(out);
-}
-
-template <class T>
-bool is_right_array(const workload& w, std::span<const T> a, const T* b, std::span<const T> out) {
-    std::size_t kept = 0;
-    double running = 0;
-    double magnitude = 0;
-    std::uint64_t wrapped = 0;
-    for (std::size_t i = 0; i < a.size(); ++i) {
-        const auto x = double(a[i]);
-        bool right = true;
-        switch (w.what) {
-            case job::add: right = out[i] == T(a[i] + b[i]); break;
-            case job::maths:
-                right = i % 61 != 0 ||
-                        std::abs(double(out[i]) - (std::exp(-x) * std::log(x + 1) + std::sqrt(x))) < 1e-5;
-                break;
-            case job::fill: right = out[i] == T(w.threshold); break;
-            case job::copy: right = out[i] == a[i]; break;
-            case job::reverse: right = out[i] == a[a.size() - 1 - i]; break;
-            case job::copy_if:
-                right = !(a[i] < T(w.threshold)) || (kept < out.size() && out[kept++] == a[i]);
-                break;
+T value_at(const flat_case& c, content kind, std::size_t i, std::uint64_t stream) {
+    if constexpr (is_record<T>) {
+        return {value_at<float>(c, kind, i, stream + 2), value_at<std::int32_t>(c, kind, i, stream),
+                std::uint16_t(noise(i)), std::int16_t(noise(i) >> 16U)};
+    } else {
+        const double level = level_at(c, kind, i, stream);
+        switch (kind) {
+            case content::positive: return T(4 * level);
+            case content::binned: return T(unsigned(level * bins));
+            case content::high_but_last:
+            case content::high:
+                return kind != content::high && i + 1 == c.size ? T(0) : T(threshold<T>() + T(50 * level));
+            case content::runs: {
+                const std::size_t run = (i + noise(i / 4) % 4) / 4;
+                return T(run % 100);
+            }
             default:
                 if constexpr (std::is_floating_point_v<T>)
-                    right = std::abs(double(out[i]) - (running += x)) <= 1e-4 * (magnitude += std::abs(x));
+                    return T(4 * level - 1);
                 else
-                    right = out[i] == T(wrapped += std::uint64_t(a[i]));
+                    return T((level - (std::is_signed_v<T> ? 0.5 : 0)) *
+                             (kind == content::small
+                                  ? 100
+                                  : 2 * double(std::numeric_limits<std::make_signed_t<T>>::max())));
         }
-        if (!right)
-            return false;
     }
-    return w.what != job::copy_if || kept == out.size();
+}
+
+/// A permutation of the numbers below `size`: one of the next power of two, repeated until it lands inside.
+std::uint32_t shuffled(std::uint64_t i, std::size_t size) {
+    const auto bits = unsigned(std::bit_width(size));
+    do {
+        for (int round = 0; round < 2; ++round) {
+            i = (i * 0x9E3779B97F4A7C15U + 1) & ((std::uint64_t{1} << bits) - 1);
+            i ^= i >> (bits / 2 + 1);
+        }
+    } while (i >= size);
+    return std::uint32_t(i);
+}
+
+template <class F>
+const void* generate(bytes& memory, const flat_case& c, const F& value) {
+    using T = decltype(value(0));
+    memory.clear(); // so that growing copies nothing
+    memory.resize((c.offset + c.size) * sizeof(T));
+    auto* values = reinterpret_cast<T*>(memory.data());
+    std::fill_n(values, c.offset, T{});
+    for_indices(c.size, [&](std::size_t i) { values[c.offset + i] = value(i); });
+    return values;
 }
 
 } // namespace
 
-std::string name_of(const flat_case& c) {
-    constexpr std::array jobs{"sum",
-                              "abs_sum",
-                              "sqr_sum",
-                              "dot",
-                              "min",
-                              "argmin",
-                              "count_if",
-                              "add",
-                              "maths",
-                              "fill",
-                              "copy",
-                              "reverse",
-                              "scan",
-                              "copy_if",
-                              "sort",
-                              "sort_by_key",
-                              "sort_with_comparator"};
-    constexpr std::array types{"uint8", "int16", "int32", "uint32", "int64", "float", "double"};
-    constexpr std::array patterns{"", "/sorted", "/few_values"};
-    const std::string size =
-        std::has_single_bit(c.size) ? fmt::format("2^{}", std::countr_zero(c.size)) : std::to_string(c.size);
-    return fmt::format("{}/{}/{}{}{}", jobs[std::size_t(c.what)], types[std::size_t(c.of)], size,
-                       c.offset == 0 ? "" : fmt::format("+{}", c.offset), patterns[std::size_t(c.input)]);
-}
-
 workload make_workload(const flat_case& c) {
-    static std::array<bytes, 2> inputs;
-    return with_type(c.of, [&]<class T>(T /*sample*/) {
-        for (std::uint64_t stream = 0; stream < (takes_two(c.what) ? 2 : 1); ++stream) {
-            inputs[stream].resize((c.offset + c.size) * sizeof(T));
-            auto* values = reinterpret_cast<T*>(inputs[stream].data());
-            for (std::size_t i = 0; i < c.offset + c.size; ++i)
-                values[i] = value_at<T>(c, i, stream);
-        }
-        const double middle = std::is_unsigned_v<T> ? 50 : 1;
-        return workload{
-            c.what, c.of, c.size, c.offset, inputs[0].data(), takes_two(c.what) ? inputs[1].data() : nullptr,
-            middle};
-    });
-}
-
-bool is_right(const workload& w, const bytes& result) {
-    return with_type(w.of, [&]<class T>(T /*sample*/) {
-        const std::span a(static_cast<const T*>(w.a) + w.offset, w.size);
-        const T* b = w.b == nullptr ? nullptr : static_cast<const T*>(w.b) + w.offset;
-        if (w.what < job::add)
-            return is_right_number(w, a, b, from_bytes<double>(result).at(0));
-        const std::span out(reinterpret_cast<const T*>(result.data()), result.size() / sizeof(T));
-        if (w.what != job::copy_if && out.size() != a.size())
-            return false;
-        return w.what >= job::sort ? is_right_order(w, a, b, out) : is_right_array(w, a, b, out);
-    });
+    static std::array<bytes, 3> memory;
+    const job_traits& t = traits(c.what);
+    const auto input = [&](bytes& into, content kind, std::uint64_t stream) {
+        return kind == content::none ? nullptr : with_type(c.of, [&]<class T>(T /*sample*/) {
+            return generate(into, c, [&](std::size_t i) { return value_at<T>(c, kind, i, stream); });
+        });
+    };
+    return {c.what,
+            c.of,
+            c.size,
+            c.offset,
+            input(memory[0], t.a, 0),
+            t.b == content::same ? input(memory[1], t.a, 0) : input(memory[1], t.b, 1),
+            t.has(job_traits::indexed)
+                ? generate(memory[2], c, [&](std::size_t i) { return shuffled(i, c.size); })
+                : nullptr,
+            c.way == interface::host};
 }
 
 } // namespace bench

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "workload.hpp"
+#include "contestant.hpp"
+#include "elements.hpp"
 
 namespace bench {
 

@@ -1,5 +1,7 @@
 #include "race.hpp"
 
+#include "journal.hpp"
+
 #include <metakern/metakern.hpp>
 
 #include <benchmark/benchmark.h>
@@ -20,7 +22,11 @@ constexpr double burst_seconds = 0.015;
 /// A contestant that has used this much time sits out the remaining rounds.
 constexpr double patience_seconds = 6;
 
-bool anything_wrong = false;
+/// These races are many, so they run only when a filter asks for them, and with a tenth of the patience.
+bool is_optional(const std::string& name) {
+    return name.starts_with("sweep") || name.starts_with("scaling");
+}
+
 std::vector<standing> standings;
 
 double seconds_for(const std::function<void()>& work) {
@@ -37,7 +43,8 @@ double median(std::vector<double> values) {
 /// Bytes a second, read plus written, of the faster of the driver's copy and metakern's, far beyond any
 /// cache.
 double copy_bandwidth() {
-    static const double measured = [] {
+    double& measured = the_journal().bandwidth;
+    if (measured == 0) {
         const std::size_t count = std::size_t{1} << (on_gpu() ? 28U : 26U);
         mk::vector<std::uint32_t> source(count, mk::uninitialized);
         mk::transform(mk::counting<std::uint32_t>(count), source, [](auto i) { return i * 2654435761U; });
@@ -49,8 +56,8 @@ double copy_bandwidth() {
             by_driver.push_back(seconds_for([&] { mk::vector<std::uint32_t>(source).queue().finish(); }));
             mk::flush_cache();
         }
-        return 8.0 * double(count) / std::min(median(by_driver), median(by_kernel));
-    }();
+        measured = 8.0 * double(count) / std::min(median(by_driver), median(by_kernel));
+    }
     return measured;
 }
 
@@ -60,13 +67,13 @@ std::string duration_text(double seconds) {
                           : fmt::format("{:.1f} s", seconds);
 }
 
-struct record {
+struct time_log {
     std::vector<double> times;
     double spent = 0;
     bool right = false;
 };
 
-void run_burst(const race& r, const contestant& c, record& log) {
+void run_burst(const race& r, const contestant& c, time_log& log) {
     const std::size_t first = log.times.size();
     for (const double until = log.spent + burst_seconds; log.spent < until;) {
         if (r.resets && c.reset)
@@ -79,51 +86,64 @@ void run_burst(const race& r, const contestant& c, record& log) {
         log.times.erase(log.times.begin() + std::ptrdiff_t(first));
 }
 
-void run_race(benchmark::State& state, const std::string& name, race r) {
-    const double bandwidth = r.traffic == 0 ? 1 : copy_bandwidth();
-    std::vector<record> logs(r.contestants.size());
-    for (std::size_t k = 0; k < logs.size(); ++k) {
-        if (r.contestants[k].reset)
-            r.contestants[k].reset();
-        try {
-            r.contestants[k].run();
-        } catch (const std::exception& failure) {
-            if (k == 0)
-                throw;
-            fmt::print("{} cannot do {}: {}\n", r.contestants[k].name, name, failure.what());
-            r.contestants.erase(r.contestants.begin() + std::ptrdiff_t(k--));
-            logs.pop_back();
-            continue;
-        }
-        logs[k].right = r.is_right(r.contestants[k].result());
+/// Checks and times the contestants that have not failed before, and prints their rows.
+void run_race(const std::string& name, const race& r, journal::entry& entry) {
+    std::vector<std::size_t> field;
+    for (std::size_t k = 0; k < r.contestants.size(); ++k) {
+        if (!entry.lanes.at(k).failed)
+            field.push_back(k);
+        r.contestants[k].name.copy(entry.lanes[k].name.data(), entry.lanes[k].name.size() - 1);
     }
+    std::vector<time_log> logs(r.contestants.size());
+    for (const std::size_t k : field) {
+        const contestant& c = r.contestants[entry.running = k];
+        if (c.reset)
+            c.reset();
+        c.run();
+        logs[k].right = r.is_right(c.result());
+    }
+    entry.running = 0;
     mk::flush_cache(); // a binary being saved would take a core
-    for ([[maybe_unused]] auto round : state) {
-        for (std::size_t k = 0; k < logs.size(); ++k) {
-            if (logs[k].spent < (name.starts_with("sweep") ? 0.1 : 1) * patience_seconds)
-                run_burst(r, r.contestants[k], logs[k]);
+    for (int round = 0; round < rounds; ++round) {
+        for (const std::size_t k : field) {
+            if (logs[k].spent < (is_optional(name) ? 0.1 : 1) * patience_seconds)
+                run_burst(r, r.contestants[entry.running = k], logs[k]);
         }
-        state.SetIterationTime(median(logs[0].times));
     }
-    standings.push_back({name, {}, r.traffic / median(logs[0].times) / bandwidth});
-    for (std::size_t k = 0; k < logs.size(); ++k) {
+    for (const std::size_t k : field) {
         const std::string& who = r.contestants[k].name;
-        const double time = median(logs[k].times);
-        state.counters[who] = time;
-        standings.back().seconds.emplace_back(who, time);
-        anything_wrong = anything_wrong || (!logs[k].right && who.starts_with("metakern"));
+        const double time = entry.lanes[k].seconds = median(logs[k].times);
+        const bool wrong = !logs[k].right && who.starts_with("metakern");
+        the_journal().anything_wrong |= wrong;
         const std::string rate = r.traffic == 0 ? ""
                                                 : fmt::format("{:9.1f} {:5.0f}%", r.traffic / time / 1e9,
-                                                              100 * r.traffic / time / bandwidth);
-        fmt::print("{:52} {:18} {:>12} {:16} {:8.2f}x{}\n", k == 0 ? name : "", who, duration_text(time),
-                   rate, time / median(logs[0].times),
-                   logs[k].right                 ? ""
-                   : who.starts_with("metakern") ? "  WRONG"
-                                                 : "  (fails the check)");
+                                                              100 * r.traffic / time / copy_bandwidth());
+        fmt::print("{:60} {:18} {:>12} {:16} {:8.2f}x{}\n", k == 0 ? name : "", who, duration_text(time),
+                   rate, time / entry.lanes[0].seconds,
+                   wrong           ? "  WRONG"
+                   : logs[k].right ? ""
+                                   : "  (fails the check)");
     }
-    state.counters["traffic"] = r.traffic;
-    state.counters["bandwidth"] = bandwidth;
     std::fflush(stdout);
+    entry.traffic = r.traffic;
+}
+
+/// Hands a race's figures to the JSON file and to the summaries.
+void report(benchmark::State& state, const std::string& name, const journal::entry& entry) {
+    const double ours = entry.lanes[0].seconds;
+    if (ours == 0)
+        return state.SkipWithError("metakern failed");
+    for ([[maybe_unused]] auto round : state)
+        state.SetIterationTime(ours);
+    standings.push_back({name, {}, entry.traffic, entry.traffic / ours / copy_bandwidth()});
+    for (const journal::lane& lane : entry.lanes) {
+        if (lane.seconds > 0) {
+            state.counters[lane.name.data()] = lane.seconds;
+            standings.back().seconds.emplace_back(lane.name.data(), lane.seconds);
+        }
+    }
+    state.counters["traffic"] = entry.traffic;
+    state.counters["bandwidth"] = copy_bandwidth();
 }
 
 /// The races print their own rows; --benchmark_out still writes every figure.
@@ -133,7 +153,7 @@ public:
         const mk::device_info& on = mk::default_device().info();
         fmt::print("{}, {} compute units, driver {}. Copy bandwidth: {:.1f} GB/s.\n", on.name,
                    on.compute_units, on.driver_version, copy_bandwidth() / 1e9);
-        fmt::print("{:52} {:18} {:>12} {:>9} {:>6} {:>9}\n", "benchmark", "contestant", "median", "GB/s",
+        fmt::print("{:60} {:18} {:>12} {:>9} {:>6} {:>9}\n", "benchmark", "contestant", "median", "GB/s",
                    "share", "ratio");
         return true;
     }
@@ -148,7 +168,7 @@ bool on_gpu() {
 
 void add_race(const std::string& name, std::function<race()> prepare) {
     const auto body = [name, prepare = std::move(prepare)](benchmark::State& state) {
-        run_race(state, name, prepare());
+        report(state, name, run_once(name, [&](journal::entry& entry) { run_race(name, prepare(), entry); }));
     };
     benchmark::RegisterBenchmark(name.c_str(), body)->Iterations(rounds)->UseManualTime();
 }
@@ -156,20 +176,25 @@ void add_race(const std::string& name, std::function<race()> prepare) {
 } // namespace bench
 
 int main(int argc, char** argv) try {
+    bench::supervise();
     benchmark::Initialize(&argc, argv);
     if (benchmark::ReportUnrecognizedArguments(argc, argv))
         return 2;
     bench::add_flat_races();
     bench::add_kernel_races();
     bench::add_matrix_races();
+    bench::add_scaling_races();
+    bench::add_solver_races();
     bench::add_startup_races();
     bench::add_sweep_races();
     bench::heading_reporter reporter;
-    // The sweep is long, and runs only when asked for.
+    benchmark::AddCustomContext("device", std::string(metakern::default_device().info().name));
     const std::string filter = benchmark::GetBenchmarkFilter();
-    benchmark::RunSpecifiedBenchmarks(&reporter, filter.empty() || filter == "." ? "-^sweep" : filter);
+    benchmark::RunSpecifiedBenchmarks(&reporter,
+                                      filter.empty() || filter == "." ? "-^(sweep|scaling)" : filter);
     bench::print_sweep_summary(bench::standings);
-    return bench::anything_wrong ? 1 : 0;
+    bench::print_scaling_summary(bench::standings);
+    return bench::the_journal().anything_wrong ? 1 : 0;
 } catch (const std::exception& failure) {
     std::fprintf(stderr, "%s\n", failure.what());
     return 1;

@@ -2,7 +2,7 @@
 
 // Times contestants in turn, checks their results, and reports them side by side.
 
-#include "workload.hpp"
+#include "contestant.hpp"
 
 namespace bench {
 
@@ -21,10 +21,12 @@ struct race {
 struct standing {
     std::string name;
     std::vector<std::pair<std::string, double>> seconds; ///< by contestant
+    double traffic;
     double share_of_bandwidth;
 };
 
-/// Ranks the sweep's cells among `all`, if there are any.
+// Each sums up its own races among `all`, if there are any.
+void print_scaling_summary(const std::vector<standing>& all);
 void print_sweep_summary(const std::vector<standing>& all);
 
 /// Registers a benchmark. `prepare` runs only if the filter selects it.
@@ -44,12 +46,19 @@ inline std::uint64_t noise(std::uint64_t index) {
     return x ^ x >> 32U;
 }
 
+/// A number in [0, 1) for each index.
+inline double fraction_at(std::uint64_t index) {
+    return double(noise(index) >> 11U) * 0x1p-53;
+}
+
 bool on_gpu();
 
 // Each file of benchmarks registers its own.
 void add_flat_races();
 void add_kernel_races();
 void add_matrix_races();
+void add_scaling_races();
+void add_solver_races();
 void add_startup_races();
 void add_sweep_races();
 

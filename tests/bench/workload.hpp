@@ -1,41 +1,21 @@
 #pragma once
 
-// A job on flat arrays, as every library is given it. Peers include this header, and none of metakern's.
+// A job on flat arrays, as every library is given it.
 
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
+#include "contestant.hpp"
+#include "elements.hpp"
+#include "jobs.hpp"
+#include "threads.hpp"
+
+#include <array>
 
 namespace bench {
 
-enum class job {
-    sum,
-    abs_sum,
-    sqr_sum,
-    dot,
-    min,
-    argmin,
-    count_if,
-    add,
-    maths,
-    fill,
-    copy,
-    reverse,
-    scan,
-    copy_if,
-    sort,
-    sort_by_key,
-    sort_with_comparator,
-};
-enum class element { uint8, int16, int32, uint32, int64, float32, float64 };
+inline constexpr unsigned bins = 256;
 
-/// `a` and `b` hold `offset + size` elements, and the job works on the last `size`. count_if and copy_if keep
-/// what is below `threshold`; fill writes it; maths is exp(-x) * log(x + 1) + sqrt(x); sort_by_key's values
-/// are `b`, and its result is those; the comparator is `>`.
+/// Each input that the job takes holds `offset + size` elements, and the job works on the last `size`. maths
+/// is exp(-x) * log(x + 1) + sqrt(x); iota starts at 0 and exclusive_scan at the threshold; `b` holds the
+/// values of the jobs by key, and what lower_bound seeks. elements.hpp has the other operations.
 struct workload {
     job what;
     element of;
@@ -43,51 +23,89 @@ struct workload {
     std::size_t offset;
     const void* a;
     const void* b;
-    double threshold;
-};
+    const void* indices; ///< of uint32
+    /// Whether each run must start and end in host memory. The offset is then 0.
+    bool on_host;
 
-using bytes = std::vector<std::byte>;
-
-/// One way to do a job.
-struct contestant {
-    std::string name;
-    /// Does the job and waits for it. A number is brought to the host.
-    std::function<void()> run;
-    /// What the last run gave: an array's elements, or a number as a double.
-    std::function<bytes()> result;
-    /// Restores the input of a job that works in place. It is not timed.
-    std::function<void()> reset = {};
-    /// The seconds of the last run, where it times itself.
-    std::function<double()> own_time = {};
-};
-
-template <class T>
-bytes as_bytes(const T* values, std::size_t count) {
-    const auto* first = reinterpret_cast<const std::byte*>(values);
-    return {first, first + count * sizeof(T)};
-}
-
-/// Calls `f` with a value of the element's type.
-template <class F>
-auto with_type(element of, const F& f) {
-    switch (of) {
-        case element::uint8: return f(std::uint8_t{});
-        case element::int16: return f(std::int16_t{});
-        case element::int32: return f(std::int32_t{});
-        case element::uint32: return f(std::uint32_t{});
-        case element::int64: return f(std::int64_t{});
-        case element::float32: return f(float{});
-        default: return f(double{});
+    template <class T>
+    [[nodiscard]] const T* start(const void* input) const {
+        return input == nullptr ? nullptr : static_cast<const T*>(input) + offset;
     }
+    // The lengths of a runner's arrays: `out`, `values` and `places`.
+    [[nodiscard]] std::size_t out_size() const { return leaves(output::elements) ? size : values_size(); }
+    [[nodiscard]] std::size_t values_size() const { return leaves(output::pairs) ? size : 0; }
+    [[nodiscard]] std::size_t places_size() const {
+        return leaves(output::counts) ? bins : leaves(output::indices) ? size : 0;
+    }
+    [[nodiscard]] bool leaves(output kind) const { return traits(what).leaves == kind; }
+    [[nodiscard]] bool has(job_traits::flag f) const { return traits(what).has(f); }
+};
+
+/// What a job brings to the host.
+using numbers = std::array<double, 3>;
+
+template <class T>
+numbers numbers_of(const T& x) {
+    if constexpr (is_record<T>)
+        return {x.weight, double(x.key), x.count * 65536.0 + x.tag};
+    else if constexpr (requires { x.sqr_sum; })
+        return {double(x.sum), double(x.abs_sum), double(x.sqr_sum)};
+    else if constexpr (requires { x.max; })
+        return {double(x.min), double(x.max)};
+    else
+        return {double(x)};
 }
 
-/// The type in which a peer must add to get the right sum.
-template <class T>
-using wide_t = std::conditional_t<std::is_floating_point_v<T>, T, std::int64_t>;
+/// For peers, which get mean and variance from sums: those of sum and of sums.
+inline numbers from_sums(const workload& w, const numbers& sums) {
+    const double mean = sums[0] / double(w.size);
+    return w.what == job::mean       ? numbers{mean}
+           : w.what == job::variance ? numbers{sums[2] / double(w.size) - mean * mean}
+                                     : sums;
+}
 
-// Each peer returns nothing for a job that it lacks, or where it was not built.
+/// A result: the numbers, then the job's arrays. `fetch(array, count, to)` copies from an array's start.
+template <class T, class Array, class Places, class Fetch>
+bytes pack_result(const workload& w, const numbers& given, const Array& out, const Array& values,
+                  const Places& places, const Fetch& fetch) {
+    const std::size_t kept = w.has(job_traits::counted) ? std::size_t(given[0]) : w.size;
+    const std::size_t outs = std::min(kept, w.out_size());
+    const std::size_t paired = std::min(kept, w.values_size());
+    bytes result(sizeof given + (outs + paired) * sizeof(T) + w.places_size() * sizeof(std::uint32_t));
+    in_parts(result.size(), [&](std::size_t /*part*/, std::size_t first, std::size_t last) {
+        std::memset(result.data() + first, 0, last - first); // takes the page faults on every core
+    });
+    std::memcpy(result.data(), &given, sizeof given);
+    std::byte* arrays = result.data() + sizeof given;
+    if (outs > 0)
+        fetch(out, outs, reinterpret_cast<T*>(arrays));
+    if (paired > 0)
+        fetch(values, paired, reinterpret_cast<T*>(arrays) + outs);
+    if (w.places_size() > 0)
+        fetch(places, w.places_size(), reinterpret_cast<std::uint32_t*>(arrays));
+    return result;
+}
+
+/// The same, of arrays on the host.
+template <class T>
+bytes pack_result(const workload& w, const numbers& given, const T* out, const T* values = nullptr,
+                  const std::uint32_t* places = nullptr) {
+    return pack_result<T>(w, given, out, values, places, [](const auto* from, std::size_t count, auto* to) {
+        if (from != nullptr)
+            std::copy_n(from, count, to);
+    });
+}
+
+/// The contestant of Runner<the element type>, which is made of the workload and `args`.
+template <template <class> class Runner, class... Args>
+contestant contestant_for(const char* name, const workload& w, const Args&... args) {
+    return with_type(w.of, [&]<class T>(T /*sample*/) { return contestant_of<Runner<T>>(name, w, args...); });
+}
+
+// Each peer returns nothing for a job that it lacks.
 std::optional<contestant> boost_compute_peer(const workload& w, void* opencl_queue);
 std::optional<contestant> parallel_stl_peer(const workload& w);
+std::optional<contestant> native_loop_peer(const workload& w);
 std::optional<contestant> cuda_peer(const workload& w);
 
 } // namespace bench
