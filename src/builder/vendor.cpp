@@ -11,7 +11,7 @@ namespace metakern {
 namespace detail {
 namespace {
 
-constexpr std::size_t prefetch_bytes = 2048;
+constexpr std::size_t prefetch_bytes = 0;
 
 enum class effect : bool { none, some };
 

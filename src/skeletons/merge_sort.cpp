@@ -78,10 +78,14 @@ void merge_from_both_ends(sort_pass& p, const run_parts& parts, const position& 
     const auto read = [&](const position& i) {
         return each_leaf(p.load(i), [](const any& x) { return named("item", x); });
     };
-    var<std::size_t> left("left", parts[0]);
-    var<std::size_t> left_end("left_end", parts[1]);
-    var<std::size_t> right("right", parts[2]);
-    var<std::size_t> right_end("right_end", parts[3]);
+    // Runs that only need to change places do so here, and are then in order.
+    var<bool> swaps("swaps", false);
+    if_(parts[0] < parts[1] && parts[2] < parts[3],
+        [&] { swaps = p.less(read(parts[3] - 1U), read(parts[0])); });
+    var<std::size_t> left("left", select(swaps, parts[2], parts[0]));
+    var<std::size_t> left_end("left_end", select(swaps, parts[3], parts[1]));
+    var<std::size_t> right("right", select(swaps, parts[0], parts[2]));
+    var<std::size_t> right_end("right_end", select(swaps, parts[1], parts[3]));
     var<std::size_t> done("done", 0U); // at each end
     while_([&] { return left < left_end && right < right_end; },
            [&] {

@@ -11,10 +11,11 @@ constexpr std::size_t granule = max_block;
 unsigned packets_per_block(const reduction& job, unsigned lanes) {
     if (job.found.has_maths || job.found.cost > 16)
         return 2;
-    return job.found.widest <= 2 && lanes > 1 && job.channels == 1 &&
-                   job.recipe.what != detail::statistic::fold
-               ? 16
-               : 8;
+    // Folding a block's lanes costs most beside narrow elements, and where each lane has an index.
+    const detail::statistic what = job.recipe.what;
+    const bool dear_lanes =
+        job.found.widest <= 2 || what == detail::statistic::argmin || what == detail::statistic::argmax;
+    return dear_lanes && lanes > 1 && job.channels == 1 && what != detail::statistic::fold ? 16 : 8;
 }
 
 /// Which of the three loops over a row's part can have work. Short rows are quicker without the others.

@@ -34,7 +34,7 @@ tiling choose_tiling(const reduction& job) {
     // A fold in order merges its team on every turn, which a warp does without a barrier.
     const std::size_t largest_team = plan.warps && !job.commutes && job.whole ? warp::size : plan.group_size;
     t.team = rows == 1 ? largest_team : std::min(largest_team, std::bit_ceil(slots));
-    if (rows > 1 && t.team <= warp::size) {
+    if (rows > 1 && slots <= t.team && t.team <= warp::size) {
         // A short row takes one turn, with as few idle loads and as small a team as will do.
         if (t.team > 1 && 2 * divide_up(packets, t.team / 2) <= 3 * std::size_t{t.steps})
             t.team /= 2;
