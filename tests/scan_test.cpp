@@ -1,5 +1,7 @@
 #include "support.hpp"
 
+#include <metakern/skeleton.hpp>
+
 TEST_SUITE_BEGIN("algorithms");
 
 TEST_CASE("scans agree with the standard library around every tile boundary") {
@@ -101,6 +103,60 @@ TEST_CASE("remove_if, partition and unique work in place, on structs too") {
         check_kept(mk::partition(v, is_odd), std::stable_partition(host.begin(), host.end(), is_odd));
         CHECK(v.to_host() == host);
     }
+}
+
+TEST_CASE_TEMPLATE("selection in place and neighbours hold for narrow and misaligned elements", T, uint8_t,
+                   int16_t, uint32_t) {
+    for (const size_t n : {size_t{1}, size_t{17}, size_t{4097}, scaled(1300003)}) {
+        CAPTURE(n);
+        auto whole = random_values<T>(n + 3);
+        for (size_t i = 0; i < whole.size(); ++i)
+            whole[i] = T(i < n / 3 ? i : size_t(whole[i]) % 3); // nothing is dropped at first
+        for (const size_t offset : {0U, 3U}) {
+            const std::vector host(&whole[offset], &whole[offset] + n);
+            const auto check = [&](const auto& on_device, const auto& on_host) {
+                auto expected = host;
+                expected.erase(on_host(expected.begin(), expected.end()), expected.end());
+                const auto part = mk::vector(whole).slice(offset, n);
+                REQUIRE(part.slice(0, on_device(part)).to_host() == expected);
+            };
+            const auto is_zero = [](auto x) { return x == 0; };
+            check([&](auto r) { return mk::remove_if(r, is_zero); },
+                  [&](auto first, auto last) { return std::remove_if(first, last, is_zero); });
+            check([](auto r) { return mk::unique(r); },
+                  [](auto first, auto last) { return std::unique(first, last); });
+            check([&](auto r) { return mk::adjacent_difference(r, r), n; },
+                  [](auto first, auto last) { return std::adjacent_difference(first, last, first); });
+            check([&](auto r) { return mk::adjacent_difference(mk::reversed(r), r), n; },
+                  [](auto first, auto last) {
+                      return std::reverse(first, last), std::adjacent_difference(first, last, first);
+                  });
+            // Its output differs from what it reads, so a neighbour must not be overwritten early.
+            check([](auto r) { return mk::unique_copy(mk::cast<T>(r + 1), r); },
+                  [](auto first, auto last) {
+                      return std::unique(first,
+                                         std::transform(first, last, first, [](T x) { return T(x + 1); }));
+                  });
+            check(
+                [&](auto r) {
+                    return r = mk::map(mk::counting(n), [=](auto i) { return r[mk::min(i + 2U, n - 1)]; }), n;
+                },
+                [&](auto first, auto last) {
+                    return std::ranges::copy(
+                               tabulate(n, [&](size_t i) { return host[std::min(i + 2, n - 1)]; }), first),
+                           last;
+                });
+        }
+    }
+}
+
+TEST_CASE("selection in place needs no copy where groups can wait for one another") {
+    mk::vector<int> v = mk::counting<int>(scaled(1000000)) / 3;
+    const uint64_t before = mk::stats().allocated_bytes;
+    const size_t kept = mk::unique(v);
+    CHECK(mk::remove_if(v.slice(0, kept), [](auto x) { return x > 9; }) == 10);
+    CHECK((mk::stats().allocated_bytes - before < v.size()) ==
+          mk::skeleton::schedule_of(v.queue()).chains_groups);
 }
 
 TEST_CASE("reduce_by_key folds each run") {

@@ -103,4 +103,22 @@ TEST_CASE("merge is stable") {
     }
 }
 
+TEST_CASE("keys that agree in some of their bytes are sorted by the rest") {
+    const auto noise = random_values<uint64_t>(scaled(150001));
+    for (const uint64_t mask : {0xFFUL, 0xFF0000UL, 0x100000000UL, 0xFFFF00000000FF00UL, 0UL}) {
+        CAPTURE(mask);
+        auto host = tabulate(noise.size(), [&](size_t i) {
+            return (noise[i] * 0x9E3779B97F4A7C15U & mask) | 0x1010101010101010U;
+        });
+        host.back() ^= 0x400000; // one late key differs in a further byte
+        mk::vector<uint64_t> v(host);
+        mk::vector<uint64_t> compared(host);
+        mk::sort(v);
+        mk::sort(compared, [](auto a, auto b) { return a < b; });
+        std::ranges::sort(host);
+        CHECK(v.to_host() == host);
+        CHECK(compared.to_host() == host);
+    }
+}
+
 TEST_SUITE_END();

@@ -106,6 +106,14 @@ TEST_CASE("every OpenCL status has its name") {
     CHECK(contains(mk::status_name(INT32_MIN), "unknown"));
 }
 
+TEST_CASE("a large transfer arrives whole, at any offset") {
+    const auto host = random_values<uint8_t>(scaled(21000003));
+    mk::vector<uint8_t> v(host.size() + 7, 1);
+    mk::copy(host, v.slice(5, host.size()));
+    CHECK(mk::sum(v) == std::accumulate(host.begin(), host.end(), uint64_t{7}));
+    CHECK(v.slice(5, host.size()).to_host() == host);
+}
+
 TEST_CASE("pinned host memory is an ordinary allocator") {
     mk::pinned_vector<int> host{1, 2, 3};
     host.push_back(4);

@@ -49,6 +49,7 @@ struct schedule {
     bool doubles;             ///< the device has them
     bool warps;               ///< the functions of `warp` work, and a group that has started makes progress
     bool device_fence;        ///< device_fence() works
+    bool chains_groups;       ///< a group may wait for those before it
 };
 
 /// Orders this work-item's global accesses for the whole device. It needs schedule::device_fence.

@@ -11,8 +11,6 @@ namespace metakern {
 namespace detail {
 namespace {
 
-constexpr std::size_t prefetch_bytes = 0;
-
 enum class effect : bool { none, some };
 
 /// Calls a helper whose parameters are those of the operands.
@@ -113,6 +111,22 @@ void store_through_warp(recorder& r, node_id array, node_id index, node_id packe
     call_helper(r, name, {}, effect::some, source, {array, index, packet});
 }
 
+/// PoCL's vload reads narrow elements one by one. And a CPU's own prefetcher loses track when the compiler
+/// shuffles an unrolled loop's loads, unless a prefetch `ahead` bytes on comes with each.
+node_id load_whole(recorder& r, node_id array, node_id index, type packet, std::optional<std::size_t> ahead) {
+    const std::string name = fmt::format("mk_{}_{}", ahead ? "read_ahead" : "load", packet.name());
+    const std::size_t element_bytes = packet.with_lanes(1).size();
+    const std::string source = fmt::format(
+        R"({0} {1}(global const {2}* array, ulong i) {{
+    typedef {0} __attribute__((aligned({3}))) misaligned;
+{4}    return *(global const misaligned*)(array + i);
+}}
+)",
+        packet.name(), name, element_name(packet), element_bytes,
+        ahead ? fmt::format("    __builtin_prefetch(array + i + {});\n", *ahead / element_bytes) : "");
+    return call_helper(r, name, packet, effect::none, source, {array, index});
+}
+
 val<std::uint32_t> warp_instruction(std::string_view name, std::string_view instruction,
                                     const val<std::uint32_t>& a, const val<std::uint32_t>& b) {
     recorder& r = active();
@@ -161,16 +175,19 @@ node_id load_packet(recorder& r, vendor target, node_id array, node_id index, ty
     const bool aligned = (flags & flag::aligned) != 0;
     if (!aligned && target.nvidia && packet.with_lanes(1).size() < 4 && packet.size() >= 4)
         return load_through_words(r, array, index, packet);
-    if ((flags & flag::streaming) != 0 && target.pocl_cpu) {
-        // A CPU's own prefetcher loses track when the compiler shuffles an unrolled loop's loads.
-        const std::string name = fmt::format("mk_read_ahead_{}", packet.name());
+    if (!aligned && target.nvidia && packet.size() == 16) {
+        // It may be aligned after all, as some of a stencil's loads are, and then takes one instruction.
+        const std::string name = fmt::format("mk_load_{}", packet.name());
         const std::string source =
-            fmt::format("{0} {1}(global const {2}* array, ulong i) {{\n    __builtin_prefetch(array + i + "
-                        "{3});\n    return vload{4}(0, array + i);\n}}\n",
-                        packet.name(), name, element_name(packet),
-                        prefetch_bytes / packet.with_lanes(1).size(), packet.lanes());
+            fmt::format("{0} {1}(global const {2}* array, ulong i) {{\n    return (size_t)(array + i) % 16 "
+                        "== 0 ? *(global const {0}*)(array + i) : vload{3}(0, array + i);\n}}\n",
+                        packet.name(), name, element_name(packet), packet.lanes());
         return call_helper(r, name, packet, effect::none, source, {array, index});
     }
+    const bool reads_ahead = (flags & flag::streaming) != 0;
+    if (target.pocl_cpu && (reads_ahead || (!aligned && packet.with_lanes(1).size() < 4)))
+        return load_whole(r, array, index, packet,
+                          reads_ahead ? std::optional(target.prefetch_bytes) : std::nullopt);
     return r.add({opcode::load, packet, 0, std::uint8_t(flags & (flag::aligned | flag::in_range))},
                  {array, index});
 }

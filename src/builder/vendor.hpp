@@ -9,6 +9,7 @@ namespace metakern::detail {
 struct vendor {
     bool nvidia = false;
     bool pocl_cpu = false;
+    std::size_t prefetch_bytes = 0; ///< how far a CPU fetches ahead of a read
 };
 
 /// Consecutive elements from `array[index]` on. `flags` say whether they are aligned, or should bypass the

@@ -221,8 +221,8 @@ body_printer::text body_printer::conversion(node_id id) {
     if (!n.type.is_vector())
         return {fmt::format("({}){}", n.type.name(), within(value, precedence::prefix)), precedence::prefix};
     if (code_[value].type.is_bool())
-        return {fmt::format("convert_{}(abs({}))", n.type.name(),
-                            expression(value).code)}; // Oclgrind gets -mask wrong
+        return {fmt::format("convert_{}({} & 1)", n.type.name(),
+                            within(value, precedence::prefix))}; // Oclgrind gets -mask wrong
     return {fmt::format("convert_{}({})", n.type.name(), expression(value).code)};
 }
 

@@ -17,6 +17,11 @@ node_id spread(recorder& r, const wide& x, unsigned lanes) {
     if (x.is == form::vector)
         return x.node;
     const type t = r.type_of(x.node);
+    if (x.is == form::clamped) {
+        std::vector<node_id> each(lanes);
+        std::ranges::transform(x.fields, each.begin(), &wide::node);
+        return r.add({opcode::compose, t.with_lanes(lanes)}, each);
+    }
     const node_id first = convert(r, t.with_lanes(lanes), x.node);
     if (x.is == form::uniform)
         return first;
@@ -185,7 +190,7 @@ private:
                 options_.deferred != nullptr && to_element && r_.code[location[0].node].op == opcode::buffer;
             // The value is computed here, so that the stores recorded before its own cannot pull a load from
             // its guard.
-            if (defers && value.is != form::ramp && !is_leaf(r_.code[value.node].op))
+            if (defers && value.step == 0 && !is_leaf(r_.code[value.node].op))
                 value.node = r_.add({opcode::named, r_.type_of(value.node), 0, 0, "result"}, {value.node});
             const std::function<void()> write =
                 lanes_ == 1 ? [&r = r_, op, to = target.node,
@@ -234,6 +239,8 @@ private:
     // Values that differ between lanes.
 
     node_id lane(const wide& x, unsigned k) {
+        if (x.is == form::clamped)
+            return x.fields[k].node;
         if (x.is == form::ramp)
             return binary(r_, x.step > 0 ? operation::add : operation::subtract, x.node,
                           r_.literal_bits(r_.type_of(x.node), k));
@@ -289,28 +296,92 @@ private:
             return wide{form::ramp, copy(id, n.type, std::array{x[0].node}), x[0].step};
         const bool subtracts = operation(n.data) == operation::subtract;
         if (n.op != opcode::binary || (operation(n.data) != operation::add && !subtracts) ||
-            x[0].is == form::vector || x[1].is == form::vector || x[0].is == x[1].is)
+            std::max(x[0].is, x[1].is) > form::ramp || x[0].is == x[1].is)
             return std::nullopt;
         return wide{form::ramp, copy(id, n.type, std::array{x[0].node, x[1].node}),
                     x[0].step + (subtracts ? -x[1].step : x[1].step)};
+    }
+
+    /// The result as a clamped ramp, where min or max limits a ramp, or a clamped one is shifted or mirrored.
+    std::optional<wide> as_clamped(node_id id, const std::vector<wide>& x) {
+        const node n = source_[id];
+        const bool subtracts = n.op == opcode::binary && operation(n.data) == operation::subtract;
+        const bool keeps_step =
+            n.op == opcode::binary
+                ? subtracts || operation(n.data) == operation::add
+                : n.op == opcode::builtin && (source_.text(id) == "min" || source_.text(id) == "max");
+        if (!keeps_step || n.type.size() != 8 || std::min(x[0].is, x[1].is) != form::uniform ||
+            x[0].step == x[1].step)
+            return std::nullopt;
+        wide result{form::clamped, 0, x[0].step + (subtracts ? -x[1].step : x[1].step)};
+        for (unsigned k = 0; k < lanes_; ++k)
+            result.fields.push_back(
+                {form::uniform, copy(id, n.type, std::array{lane(x[0], k), lane(x[1], k)})});
+        result.node = result.fields[0].node;
+        return result;
+    }
+
+    /// Away from its limits, a clamped ramp is one wide access.
+    wide load_clamped(type t, node_id array, const wide& index) {
+        const node_id first = lowest(index);
+        const node_id reach =
+            binary(r_, operation::subtract, lane(index, index.step > 0 ? lanes_ - 1 : 0), first);
+        const node_id consecutive =
+            binary(r_, operation::equal, reach, r_.literal_bits(r_.type_of(reach), lanes_ - 1));
+        std::vector<node_id> each;
+        for (unsigned k = 0; k < lanes_; ++k)
+            each.push_back(r_.add({opcode::load, t}, {array, lane(index, k)}));
+        const node_id gathered = r_.add({opcode::compose, t.with_lanes(lanes_)}, each);
+        return {form::vector, select(r_, consecutive, load_consecutive(t, array, index, 0), gathered)};
+    }
+
+    node_id load_consecutive(type t, node_id array, const wide& index, std::uint8_t flags) {
+        const type stored(t.is_bool() ? kind::uint8 : t.lane(), lanes_);
+        const node_id packet = options_.load_packet(array, lowest(index), stored, flags);
+        return convert(r_, t.with_lanes(lanes_), in_memory_order(index, packet));
+    }
+
+    /// PoCL's own abs takes a vector apart.
+    node_id magnitude(node_id x, type as_unsigned) {
+        const node_id bits = convert(r_, as_unsigned, x);
+        const node_id negated =
+            r_.add({opcode::unary, as_unsigned, std::uint64_t(operation::negate)}, {bits});
+        return select(r_, binary(r_, operation::less, x, r_.zero(r_.type_of(x))), negated, bits);
+    }
+
+    /// Compares a ramp with a uniform value by the lane at which they meet, which takes no 64-bit vector.
+    wide meets(operation op, const wide& ramp, node_id value) {
+        const node_id ahead = convert(r_, kind::uint64,
+                                      ramp.step > 0 ? binary(r_, operation::subtract, value, ramp.node)
+                                                    : binary(r_, operation::subtract, ramp.node, value));
+        const node_id at = r_.add({opcode::builtin, kind::uint64, 0, 0, "min"},
+                                  {ahead, r_.literal_bits(kind::uint64, lanes_)});
+        return {form::vector,
+                binary(r_, op, spread(r_, {form::ramp, r_.literal_bits(kind::uint32, 0), 1}, lanes_),
+                       convert(r_, kind::uint32, at))};
     }
 
     wide widened(node_id id, const std::vector<wide>& x) {
         const node n = source_[id];
         if (const auto ramp = as_ramp(id, x))
             return *ramp;
+        if (const auto clamped = as_clamped(id, x))
+            return *clamped;
         switch (n.op) {
             case opcode::compose: return {form::fields, 0, 0, x};
             case opcode::member: return x[0].fields[n.data];
             case opcode::in_bounds: return lane_by_lane(id, x);
             case opcode::call: return source_.callee(id).widenable ? inline_call(id, x) : lane_by_lane(id, x);
-            case opcode::load: {
-                if (x[1].is != form::ramp || r_.type_of(x[1].node).size() != 8)
+            case opcode::load:
+                if (x[1].step == 0 || r_.type_of(x[1].node).size() != 8)
                     return lane_by_lane(id, x);
-                const type stored(n.type.is_bool() ? kind::uint8 : n.type.lane(), lanes_);
-                const node_id packet = options_.load_packet(x[0].node, lowest(x[1]), stored, n.flags);
-                return {form::vector, convert(r_, n.type.with_lanes(lanes_), in_memory_order(x[1], packet))};
-            }
+                return x[1].is == form::ramp
+                           ? wide{form::vector, load_consecutive(n.type, x[0].node, x[1], n.flags)}
+                           : load_clamped(n.type, x[0].node, x[1]);
+            case opcode::builtin:
+                if (source_.text(id) != "abs")
+                    break;
+                return {form::vector, magnitude(spread(r_, x[0], lanes_), n.type.with_lanes(lanes_))};
             case opcode::select:
                 return by_field(n.type, std::span(x).subspan(1), [&](type /*t*/, std::span<const wide> arms) {
                     const std::vector<node_id> ids = spread_all(arms);
@@ -327,6 +398,11 @@ private:
             return {form::vector,
                     select(r_, x[0].node, is_and ? x[1].node : decided, is_and ? decided : x[1].node)};
         }
+        const bool tests_equality = n.op == opcode::binary && (operation(n.data) == operation::equal ||
+                                                               operation(n.data) == operation::not_equal);
+        if (tests_equality && x[0].is == form::ramp && x[1].is == form::uniform &&
+            r_.type_of(x[1].node) == kind::uint64)
+            return meets(operation(n.data), x[0], x[1].node);
         return by_field(n.type, x,
                         [&](type t, std::span<const wide> v) { return copy(id, t, spread_all(v)); });
     }

@@ -16,6 +16,7 @@ struct wide {
     enum class form : std::uint8_t {
         uniform, ///< `node` is the same scalar in each lane
         ramp,    ///< lane k is `node + k * step`
+        clamped, ///< a ramp that stops at a limit; `fields` holds each lane, and `node` the first
         vector,
         fields, ///< a struct, with each field widened apart
     };

@@ -77,16 +77,49 @@ void survey::evaluate(const tape& code, const bindings& bound, node_id id, facts
         known(is_constant(b) ? combine(a, b.base, {}, 0) : combine(b, a.base, {}, 0));
 }
 
+/// An index that min or max keeps inside its range, as for a neighbour at an edge, and is then shifted or
+/// mirrored.
+void survey::follow_clamp(const tape& code, shape extent, node_id id, facts& out) const {
+    const node& n = code[id];
+    const bool limits = n.op == opcode::builtin && (code.text(id) == "min" || code.text(id) == "max");
+    const bool shifts = n.op == opcode::binary &&
+                        (operation(n.data) == operation::add || operation(n.data) == operation::subtract);
+    if ((!limits && !shifts) || !is_index_type(n.type))
+        return;
+    const auto is_fixed = [&](unsigned k) {
+        return facts_[code.operand(id, k)].is_affine && is_constant(facts_[code.operand(id, k)].value);
+    };
+    const unsigned moving = is_fixed(0) ? 1 : 0;
+    const facts& x = facts_[code.operand(id, moving)];
+    if (!is_fixed(1 - moving) || !(x.clamped || (limits && x.is_affine && !is_constant(x.value))))
+        return;
+    const std::int64_t fixed = facts_[code.operand(id, 1 - moving)].value.base;
+    const auto [low, high] = x.clamped ? *x.clamped : x.value.bounds(extent);
+    if (std::min(low, fixed) < 0 || std::max(high, fixed) > INT64_MAX / 2)
+        return; // it may wrap
+    const bool subtracts = shifts && operation(n.data) == operation::subtract;
+    const std::int64_t sign = subtracts && moving == 1 ? -1 : 1;
+    const std::int64_t offset = limits ? 0 : subtracts && moving == 0 ? -fixed : fixed;
+    const auto at = [&](std::int64_t end) {
+        return !limits                  ? sign * end + offset
+               : code.text(id) == "min" ? std::min(end, fixed)
+                                        : std::max(end, fixed);
+    };
+    out.value = combine(x.value, sign, {offset}, 1);
+    out.clamped = std::minmax({at(low), at(high)});
+}
+
 void survey::note_access(tape& code, const bindings& bound, shape extent, node_id id) {
     const node& array = code[code.operand(id, 0)];
     const facts& index = facts_[code.operand(id, 1)];
     widenable = widenable && !(index.varies && array.type.is_struct());
     if (array.op != opcode::buffer)
         return;
-    accesses.push_back({id, std::uint32_t(array.data), false, index.is_affine, index.varies, index.value});
+    accesses.push_back({id, std::uint32_t(array.data), false, index.is_affine, index.varies, index.value,
+                        index.clamped.has_value()});
     facts_[id].access = std::uint32_t(accesses.size());
-    if (index.is_affine) {
-        const auto [low, high] = index.value.bounds(extent);
+    if (index.is_affine || index.clamped) {
+        const auto [low, high] = index.clamped ? *index.clamped : index.value.bounds(extent);
         if (low >= 0 && std::uint64_t(high) < bound.slots[array.data].count)
             code.nodes[id].flags |= flag::in_range;
     }
@@ -149,6 +182,8 @@ void survey::run(tape& code, const bindings& bound, shape extent) {
         const node& n = code[id];
         facts& out = facts_[id];
         evaluate(code, bound, id, out);
+        if (!out.is_affine)
+            follow_clamp(code, extent, id, out);
         widenable = widenable && !n.type.is_vector();
         if (is_leaf(n.op)) {
             out.varies = n.op == opcode::input;

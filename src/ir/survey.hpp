@@ -26,6 +26,7 @@ struct access {
     bool is_affine = false;
     bool varies = true; ///< from position to position
     affine index;
+    bool is_clamped = false; ///< not affine, but it follows `index` between two limits
 };
 
 class survey {
@@ -46,6 +47,8 @@ private:
     struct facts {
         affine value;
         bool is_affine = false;
+        /// The least and greatest value, of one that follows `value` between them and so is not affine.
+        std::optional<std::pair<std::int64_t, std::int64_t>> clamped;
         bool varies = false; ///< between lanes
         bool lazy = false;   ///< it depends on something that can trap
         bool masked = false; ///< of a block: some lanes may be idle in it
@@ -53,6 +56,7 @@ private:
     };
 
     void evaluate(const tape& code, const bindings& bound, node_id id, facts& out) const;
+    void follow_clamp(const tape& code, shape extent, node_id id, facts& out) const;
     void note_access(tape& code, const bindings& bound, shape extent, node_id id);
     void note_statement(const tape& code, node_id id, bool masked);
 

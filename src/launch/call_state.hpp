@@ -47,7 +47,7 @@ struct call_state {
     void stage_host_operands(const shape* surveyed);
     void return_host_operands();
     /// Redirects each input that an output overlaps to a copy.
-    void resolve_overlap(shape extent);
+    void resolve_overlap(shape extent, overlap handling);
     workspace_lease& workspace();
 };
 

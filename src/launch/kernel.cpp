@@ -42,6 +42,19 @@ call_nodes bind_rest(recorder& r, const kernel_definition& k, const grid& over,
     return nodes;
 }
 
+/// PoCL keeps a shifted pointer for each work-item across a barrier. All or none go, which makes two
+/// variants.
+void drop_zero_offsets(recorder& r) {
+    const auto is_array = [&](const binding& slot) { return r.code[slot.node].op == opcode::buffer; };
+    if (std::ranges::any_of(r.bound.slots,
+                            [&](const binding& slot) { return is_array(slot) && slot.offset != 0; }))
+        return;
+    for (const binding& slot : r.bound.slots) {
+        if (is_array(slot))
+            r.code.nodes[slot.node].flags |= flag::at_start;
+    }
+}
+
 /// Records the body for these arguments, and returns the kernel's leading parameters.
 std::vector<node_id> instantiate(recorder& r, const kernel_definition& k, const call_nodes& nodes) {
     r.at(k.where);
@@ -66,9 +79,10 @@ std::vector<node_id> instantiate(recorder& r, const kernel_definition& k, const 
         // apart.
         if (bound.op == opcode::argument || bound.op == opcode::buffer || bound.op == opcode::local_buffer) {
             const auto declared = node_id(inputs.size());
-            parameter =
-                r.add({bound.op, bound.type, bound.data,
-                       std::uint8_t(k.body[declared].flags & flag::read_only), k.body.text(declared)});
+            parameter = r.add(
+                {bound.op, bound.type, bound.data,
+                 std::uint8_t((k.body[declared].flags & flag::read_only) | (bound.flags & flag::at_start)),
+                 k.body.text(declared)});
             leading.push_back(parameter);
         } else if (bound.op != opcode::view && !k.body.text(node_id(inputs.size())).empty()) {
             parameter =
@@ -126,6 +140,8 @@ void launch_kernel(const kernel_handle& k, const grid& given, function_ref<void(
     const device_state& on = call->on->state().context->device;
     const grid over =
         k->needs_group && !given.has_group() ? with_dividing_group(given, on, on.info.max_group_size) : given;
+    if (k->needs_group && on.is_pocl_cpu)
+        drop_zero_offsets(call->trace);
     // Two spans of one vector share a node, so the tape alone does not say which parameter has which.
     call->variant.assign(1, k->serial);
     for (const handle& argument : call->declared)

@@ -4,6 +4,12 @@
 
 namespace metakern::detail {
 
+namespace {
+
+constexpr std::size_t brief_items = std::size_t{1} << 16U;
+
+} // namespace
+
 void launchable::set_argument(cl_uint index, std::optional<std::uint64_t> identity, std::size_t bytes,
                               const void* value) {
     std::optional<std::uint64_t>& last = last_arguments[index];
@@ -34,6 +40,16 @@ void launchable::enqueue(queue_state& on, submission& command, const geometry& c
         if (status != CL_SUCCESS)
             throw_status(
                 status, fmt::format("launch {} in groups of {} work-items", printed.name, items_in(r.group)));
+    }
+    const device_state& device = on.context->device;
+    if (device.is_pocl_cpu) {
+        // Groups of many work-items are short, and come and go too fast to crowd the host out.
+        const nd_range& bulk = cut.ranges[0];
+        on.spares_a_core.store(device.info.compute_units > 1 &&
+                                   items_in(bulk.size) <
+                                       std::max<std::size_t>(device.info.compute_units,
+                                                             items_in(bulk.group) > 1 ? brief_items : 0),
+                               std::memory_order_relaxed);
     }
     process_counters().launches.fetch_add(1, std::memory_order_relaxed);
 }

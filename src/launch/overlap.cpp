@@ -27,16 +27,21 @@ bool interleave(const affine& a, const affine& b, shape extent) {
 }
 
 /// Whether some position may read what another writes.
-bool conflict(const access& write, const binding& to, const access& read, const binding& from, shape extent) {
+bool conflict(const access& write, const binding& to, const access& read, const binding& from, shape extent,
+              overlap handling, bool in_order) {
     const std::size_t size = to.element.size();
     const std::size_t other_size = from.element.size();
     if (to.offset * size >= (from.offset + from.count) * other_size ||
         from.offset * other_size >= (to.offset + to.count) * size)
         return false;
-    if (!write.is_affine || !read.is_affine || size != other_size)
+    if (!write.is_affine || size != other_size || (handling >= overlap::compacts && !in_order))
         return true;
     const affine a = absolute(write, to, extent);
     const affine b = absolute(read, from, extent);
+    // Until something is dropped, what a position overwrites is the same, so its successor may still read it.
+    if (!read.is_affine)
+        return !(handling == overlap::compacts_itself && read.is_clamped &&
+                 a == affine{b.base + b.per_col, b.per_row, b.per_col});
     const auto [a_low, a_high] = a.bounds(extent);
     const auto [b_low, b_high] = b.bounds(extent);
     return a != b && a_low <= b_high && b_low <= a_high && !interleave(a, b, extent);
@@ -44,7 +49,7 @@ bool conflict(const access& write, const binding& to, const access& read, const 
 
 } // namespace
 
-void call_state::resolve_overlap(shape extent) {
+void call_state::resolve_overlap(shape extent, overlap handling) {
     std::vector<binding>& slots = trace.bound.slots;
     const auto is_written = [&](std::uint32_t slot) {
         return std::any_of(found.accesses.begin(), found.accesses.end(),
@@ -56,7 +61,7 @@ void call_state::resolve_overlap(shape extent) {
         for (const access& read : found.accesses) {
             binding& from = slots[read.slot];
             if (from.buffer != slots[write.slot].buffer || read.slot == write.slot || is_written(read.slot) ||
-                !conflict(write, slots[write.slot], read, from, extent))
+                !conflict(write, slots[write.slot], read, from, extent, handling, plan.chains_groups))
                 continue;
             const std::size_t size = from.element.size();
             const region copy = allocate(*on, from.count, size);

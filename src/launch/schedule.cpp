@@ -21,7 +21,7 @@ skeleton::schedule schedule_for(const device_state& on) {
             std::bit_floor(std::min<std::size_t>({256, info.max_group_size, on.max_group_extents[0]}));
         plan.resident = plan.units * plan.group_size * 8;
         plan.packet_bytes = 16;
-        plan.warps = plan.device_fence = on.is_nvidia;
+        plan.warps = plan.device_fence = plan.chains_groups = on.is_nvidia;
     } else {
         plan.group_size = 1;
         plan.resident =
@@ -30,7 +30,7 @@ skeleton::schedule schedule_for(const device_state& on) {
         // Streaming stores lose where the data would have stayed in the cache.
         plan.stream_bytes =
             on.is_pocl_cpu ? std::clamp<std::size_t>(info.cache_size, 8U << 20U, 64U << 20U) : 0;
-        plan.device_fence = on.is_pocl_cpu || on.is_nvidia;
+        plan.device_fence = plan.chains_groups = on.is_pocl_cpu || on.is_nvidia;
     }
     return plan;
 }

@@ -59,7 +59,8 @@ void measure_accesses(call_state& call) {
         if (!a.varies || (a.is_affine && a.index.per_col == 0))
             continue;
         const std::size_t size = slots[a.slot].element.size();
-        t.has_gathers = t.has_gathers || !is_consecutive(a);
+        t.has_gathers = t.has_gathers ||
+                        !(is_consecutive(a) || (a.is_clamped && !a.writes && std::abs(a.index.per_col) == 1));
         t.widest = std::max(t.widest, size);
         t.narrowest = std::min(t.narrowest, size);
         t.bytes += size;
@@ -103,7 +104,9 @@ leaves replay(call_state& call, const fragment& f, std::vector<wide> inputs,
         inputs.push_back(gather_leaves(r, r.type_of(f.node + 1 + node_id(inputs.size())), lanes, rest));
     }
     const device_state& on = call.on->state().context->device;
-    const vendor target{on.is_nvidia, on.is_pocl_cpu};
+    // AMD's cores run ahead best by themselves, if they are shown the addresses in order.
+    const vendor target{on.is_nvidia, on.is_pocl_cpu,
+                        on.info.name.find("AMD") == std::string::npos ? 2048U : 0U};
     replay_options options;
     options.lanes = lanes;
     options.deferred = call.deferred_stores;
@@ -177,9 +180,9 @@ const traits& call::prepare(shape extent, overlap handling, bool may_transpose) 
     if (extent.size() == 0)
         return s.traits;
     s.found.run(s.trace.code, s.trace.bound, extent);
-    s.stage_host_operands(&extent);
-    if (handling == overlap::resolve)
-        s.resolve_overlap(extent);
+    s.stage_host_operands(handling >= overlap::compacts ? nullptr : &extent);
+    if (handling != overlap::benign)
+        s.resolve_overlap(extent, handling);
     if (may_transpose && !is_dense(s.found, extent) && prefers_transposed(s.found, extent))
         transpose(s);
     s.traits.dense = is_dense(s.found, s.traits.extent);
@@ -215,14 +218,6 @@ phase call::align_to_store(unsigned lanes, bool streaming) {
     const phase shift = phase_of(*state_, *anchor, lanes);
     if (state_->plan.gpu)
         align_all(*state_, shift, lanes);
-    // What is updated in place is read as it is written.
-    const std::vector<binding>& slots = state_->trace.bound.slots;
-    for (const access& a : all) {
-        if (a.is_affine && a.index == anchor->index && slots[a.slot].buffer == slots[anchor->slot].buffer &&
-            slots[a.slot].offset == slots[anchor->slot].offset &&
-            slots[a.slot].element == slots[anchor->slot].element)
-            state_->trace.code.nodes[a.load].flags |= flag::aligned;
-    }
     state_->trace.code.nodes[anchor->load].flags |=
         streaming ? flag::aligned | flag::streaming : flag::aligned;
     return shift;

@@ -125,21 +125,14 @@ std::unique_ptr<workspace> make_workspace(queue_state& on) {
 /// What an empty mailbox starts with. A result that equals it is only slower.
 constexpr std::uint64_t no_mail = 0xA5C3'9E17'6BD4'F289;
 
-/// Watches briefly for a store to the mailbox, which lands microseconds before the driver reports its kernel
-/// done.
-bool mail_arrives(std::byte* mailbox) {
-    const std::atomic_ref first_word(*reinterpret_cast<std::uint64_t*>(mailbox));
-    const auto limit = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
-    while (first_word.load(std::memory_order_acquire) == no_mail) {
-        if (std::chrono::steady_clock::now() > limit)
-            return false;
-    }
-    return true;
-}
-
 struct pinned_table {
     std::mutex mutex;
-    std::map<void*, std::pair<queue, cl::Buffer>> by_address;
+    struct entry {
+        queue on;
+        cl::Buffer buffer;
+        std::size_t bytes;
+    };
+    std::map<const void*, entry> by_address;
 };
 
 pinned_table& pinned_blocks() {
@@ -275,17 +268,30 @@ void reclaim_host(const queue& on, storage& wrapped, bool written) {
     on.finish();
 }
 
+pinned_block make_pinned(queue_state& on, std::size_t bytes) {
+    cl_int status = CL_SUCCESS;
+    const cl::Buffer buffer(on.context->handle, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr,
+                            &status);
+    check(status, fmt::format("allocate {} bytes of pinned host memory", bytes));
+    return {buffer, map_whole(on, buffer, bytes)};
+}
+
 void* allocate_pinned(const queue& on, std::size_t count, std::size_t element_size) {
     const std::size_t bytes =
         std::max(checked_bytes(on.device().info(), count, element_size), std::size_t{1});
-    cl_int status = CL_SUCCESS;
-    const cl::Buffer buffer(on.state().context->handle, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes,
-                            nullptr, &status);
-    check(status, fmt::format("allocate {} bytes of pinned host memory", bytes));
-    void* memory = map_whole(on.state(), buffer, bytes);
+    const pinned_block made = make_pinned(on.state(), bytes);
     const std::lock_guard lock(pinned_blocks().mutex);
-    pinned_blocks().by_address.try_emplace(memory, on, buffer);
-    return memory;
+    pinned_blocks().by_address.emplace(made.host, pinned_table::entry{on, made.buffer, bytes});
+    return made.host;
+}
+
+bool is_pinned(const void* memory) {
+    pinned_table& table = pinned_blocks();
+    const std::lock_guard lock(table.mutex);
+    auto block = table.by_address.upper_bound(memory);
+    return block != table.by_address.begin() &&
+           (--block, std::less<const void*>()(memory, static_cast<const std::byte*>(block->first) +
+                                                          block->second.bytes));
 }
 
 void free_pinned(void* memory) noexcept {
@@ -293,7 +299,7 @@ void free_pinned(void* memory) noexcept {
     const auto entry = pinned_blocks().by_address.extract(memory);
     lock.unlock();
     if (!entry.empty())
-        entry.mapped().first.state().handle.enqueueUnmapMemObject(entry.mapped().second, memory);
+        entry.mapped().on.state().handle.enqueueUnmapMemObject(entry.mapped().buffer, memory);
 }
 
 workspace_lease::workspace_lease(queue_state& from) : queue_(from) {
@@ -324,11 +330,14 @@ void workspace_lease::empty_mailbox() const {
 void workspace_lease::read_mailbox(void* host, std::size_t bytes, bool one_store) const {
     if (held_->mailbox_on_host == nullptr)
         return read_bytes(queue_, *held_->mailbox, 0, {1, bytes, bytes}, host);
-    // A CPU device needs the core that would watch.
-    const bool watches = one_store && queue_.context->device.is_nvidia;
+    // The store lands microseconds before the driver reports its kernel done.
+    const bool is_gpu = queue_.context->device.is_nvidia;
+    const std::atomic_ref first_word(*reinterpret_cast<std::uint64_t*>(held_->mailbox_on_host));
     check(queue_.handle.flush(), "wait for a result");
-    if (!watches || !mail_arrives(held_->mailbox_on_host))
-        check(queue_.handle.finish(), "wait for a result");
+    if (!one_store || !(is_gpu || queue_.spares_a_core) ||
+        !watch(is_gpu ? std::chrono::milliseconds(1) : cpu_watch,
+               [&] { return first_word.load() != no_mail; }))
+        queue_.finish();
     std::memcpy(host, held_->mailbox_on_host, bytes);
     held_->mailbox_unread = false;
 }

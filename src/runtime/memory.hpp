@@ -13,6 +13,10 @@ region adopt_buffer(const queue& on, cl::Buffer buffer, std::size_t element_size
 /// Notes that the user has the handle, so that the buffer is never reused.
 void share_outside(storage& memory);
 
+pinned_block make_pinned(queue_state& on, std::size_t bytes);
+/// Whether the address lies in memory from pinned_allocator.
+bool is_pinned(const void* memory);
+
 /// Moves bytes on a given queue. `layout` and the offsets count bytes.
 void write_bytes(queue_state& on, storage& target, std::size_t offset, pitched layout, const void* host);
 void read_bytes(queue_state& on, storage& source, std::size_t offset, pitched layout, void* host);

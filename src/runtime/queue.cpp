@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <set>
+#include <thread>
 
 namespace metakern {
 namespace detail {
@@ -113,9 +114,32 @@ queue_state::~queue_state() {
         if (idle->mailbox_on_host != nullptr)
             handle.enqueueUnmapMemObject(idle->mailbox->memory.buffer, idle->mailbox_on_host);
     }
+    if (staging.host != nullptr)
+        handle.enqueueUnmapMemObject(staging.buffer, staging.host);
     handle.finish();
     const std::lock_guard lock(process().mutex);
     process().queues.erase(this);
+}
+
+bool watch(std::chrono::microseconds limit, function_ref<bool()> done) {
+    for (const auto end = std::chrono::steady_clock::now() + limit; !done(); std::this_thread::yield()) {
+        if (std::chrono::steady_clock::now() > end)
+            return false;
+    }
+    return true;
+}
+
+void queue_state::finish() {
+    constexpr std::string_view what = "finish the queue's work";
+    if (spares_a_core.load(std::memory_order_relaxed) && spares_a_core.exchange(false)) {
+        cl::Event marker;
+        check(handle.enqueueMarkerWithWaitList(nullptr, &marker), what);
+        check(handle.flush(), what);
+        if (watch(cpu_watch,
+                  [&] { return marker.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE; }))
+            return;
+    }
+    check(handle.finish(), what);
 }
 
 queue adopt_queue(const cl::CommandQueue& handle) {
@@ -190,7 +214,7 @@ device queue::device() const {
 }
 
 void queue::finish() const {
-    detail::check(state().handle.finish(), "finish the queue's work");
+    state().finish();
 }
 
 void queue::release_unused_memory() const {

@@ -5,9 +5,11 @@
 
 #include "runtime/opencl.hpp"
 
+#include <metakern/detail/function_ref.hpp>
 #include <metakern/detail/memory.hpp>
 
 #include <atomic>
+#include <chrono>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -109,11 +111,20 @@ struct workspace {
     std::uint32_t stamp = 0;
 };
 
+/// Page-locked host memory, and the buffer that is mapped to hold it.
+struct pinned_block {
+    cl::Buffer buffer;
+    std::byte* host = nullptr;
+};
+
 struct queue_state : counted {
     queue_state(std::shared_ptr<context_state> in, cl::CommandQueue made);
     queue_state(const queue_state&) = delete;
     queue_state& operator=(const queue_state&) = delete;
     ~queue_state() override;
+
+    /// Waits for every command.
+    void finish();
 
     std::shared_ptr<context_state> context;
     cl::CommandQueue handle;
@@ -122,7 +133,17 @@ struct queue_state : counted {
 
     std::mutex workspace_mutex;
     std::vector<std::unique_ptr<workspace>> idle_workspaces;
+    /// Whether the last launch left a core of a CPU device idle, on which the host may watch for its end.
+    std::atomic<bool> spares_a_core = false;
+    std::mutex staging_mutex;
+    pinned_block staging; ///< made on first use
 };
+
+/// Polls `done` for up to `limit`, and returns whether it came true. A thread that sleeps takes longer to
+/// wake than a small kernel to run.
+bool watch(std::chrono::microseconds limit, function_ref<bool()> done);
+/// How long the host watches a CPU device, whose kernel may want that core after all.
+inline constexpr std::chrono::microseconds cpu_watch{100};
 
 /// A queue on a context and command queue that the user made.
 queue adopt_queue(const cl::CommandQueue& handle);

@@ -99,7 +99,7 @@ void host_span(std::string_view category, std::string_view name, clock::time_poi
 
 void command(std::string_view category, std::string_view name, const queue_state& on,
              const cl::Event& event) {
-    if (!is_on())
+    if (!is_on() || event() == nullptr)
         return;
     const std::string track =
         fmt::format("{}, queue {}", on.context->device.info.name, static_cast<const void*>(&on));

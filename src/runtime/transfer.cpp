@@ -1,24 +1,24 @@
 // Copies that the driver makes.
 
 #include "runtime/memory.hpp"
+#include "runtime/staging.hpp"
 #include "runtime/timeline.hpp"
 
 namespace metakern::detail {
 namespace {
 
-/// Enqueues under the context's lock and, if asked, waits outside it.
+/// Enqueues under the context's lock. A command that blocks is only ordered there.
 template <class Enqueue>
-void run_command(queue_state& on, std::initializer_list<storage*> used, std::string_view name, bool wait,
+void run_command(queue_state& on, std::initializer_list<storage*> used, std::string_view name, bool blocks,
                  const Enqueue& enqueue) {
+    std::optional<submission> command(on);
+    for (storage* s : used)
+        command->claim(*s);
+    if (blocks)
+        command.reset();
     cl::Event done;
-    {
-        submission command(on);
-        for (storage* s : used)
-            command.claim(*s);
-        check(enqueue(wait || timeline::is_on() ? &done : nullptr), name);
-    }
-    if (wait)
-        check(done.wait(), name);
+    check(enqueue(timeline::is_on() ? &done : nullptr), name);
+    command.reset();
     timeline::command("copy", name, on, done);
 }
 
@@ -65,12 +65,14 @@ void write_bytes(queue_state& on, storage& target, std::size_t offset, pitched l
     move_rows(
         on, target, offset, layout, "upload",
         [&](const triple& origin, const triple& extent, cl::Event* done) {
-            return on.handle.enqueueWriteBufferRect(buffer, CL_FALSE, origin, {}, extent, layout.pitch, 0,
+            return on.handle.enqueueWriteBufferRect(buffer, CL_TRUE, origin, {}, extent, layout.pitch, 0,
                                                     layout.width, 0, host, nullptr, done);
         },
         [&](std::size_t at, std::size_t bytes, std::size_t skipped, cl::Event* done) {
-            return on.handle.enqueueWriteBuffer(buffer, CL_FALSE, at, bytes,
-                                                static_cast<const std::byte*>(host) + skipped, nullptr, done);
+            const std::byte* from = static_cast<const std::byte*>(host) + skipped;
+            return staging_pays(on, from, bytes)
+                       ? write_staged(on, buffer, at, bytes, from)
+                       : on.handle.enqueueWriteBuffer(buffer, CL_TRUE, at, bytes, from, nullptr, done);
         });
 }
 
@@ -79,12 +81,14 @@ void read_bytes(queue_state& on, storage& source, std::size_t offset, pitched la
     move_rows(
         on, source, offset, layout, "download",
         [&](const triple& origin, const triple& extent, cl::Event* done) {
-            return on.handle.enqueueReadBufferRect(buffer, CL_FALSE, origin, {}, extent, layout.pitch, 0,
+            return on.handle.enqueueReadBufferRect(buffer, CL_TRUE, origin, {}, extent, layout.pitch, 0,
                                                    layout.width, 0, host, nullptr, done);
         },
         [&](std::size_t at, std::size_t bytes, std::size_t skipped, cl::Event* done) {
-            return on.handle.enqueueReadBuffer(buffer, CL_FALSE, at, bytes,
-                                               static_cast<std::byte*>(host) + skipped, nullptr, done);
+            std::byte* to = static_cast<std::byte*>(host) + skipped;
+            return staging_pays(on, to, bytes)
+                       ? read_staged(on, buffer, at, bytes, to)
+                       : on.handle.enqueueReadBuffer(buffer, CL_TRUE, at, bytes, to, nullptr, done);
         });
 }
 

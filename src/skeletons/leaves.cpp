@@ -77,6 +77,10 @@ leaves each_leaf(const leaves& values, detail::function_ref<any(const any&)> f) 
     return results;
 }
 
+leaves held(std::string_view name, const leaves& values) {
+    return each_leaf(values, [&](const any& x) { return named(name, x); });
+}
+
 leaves join_leaves(const std::vector<leaves>& lanes) {
     leaves joined;
     for (std::size_t k = 0; k < lanes[0].size(); ++k) {

@@ -54,6 +54,8 @@ using private_leaves = leaf_arrays<address_space::private_>;
 leaves zeros_of(type t);
 /// `f` of each leaf.
 leaves each_leaf(const leaves& values, detail::function_ref<any(const any&)> f);
+/// Each leaf under a name, so that it is computed here and not where it is used.
+leaves held(std::string_view name, const leaves& values);
 /// Scalars of equal types, lane by lane, as vectors.
 leaves join_leaves(const std::vector<leaves>& lanes);
 

@@ -51,12 +51,10 @@ public:
             named("from_right",
                   cast<bool>(cast<int>(right_ < right_end_) &
                              (cast<int>(left_ >= left_end_) | cast<int>(p_.less(b_.get(), a_.get())))));
-        leaves taken =
-            each_leaf(choose(from_right, b_.get(), a_.get()), [](const any& x) { return named("taken", x); });
+        leaves taken = held("taken", choose(from_right, b_.get(), a_.get()));
         right_ += from_right;
         left_ += !from_right;
-        const leaves fresh = each_leaf(read_(metakern::min(select(from_right, right_, left_), last_)),
-                                       [](const any& x) { return named("fresh", x); });
+        const leaves fresh = held("fresh", read_(metakern::min(select(from_right, right_, left_), last_)));
         a_.set(choose(from_right, a_.get(), fresh));
         b_.set(choose(from_right, fresh, b_.get()));
         return taken;
@@ -75,9 +73,7 @@ private:
 /// Merges `parts` into [first, last), from both ends at once, since each step waits for the load before it.
 /// As many steps as the shorter run has elements need no test of bounds.
 void merge_from_both_ends(sort_pass& p, const run_parts& parts, const position& first, const position& last) {
-    const auto read = [&](const position& i) {
-        return each_leaf(p.load(i), [](const any& x) { return named("item", x); });
-    };
+    const auto read = [&](const position& i) { return held("item", p.load(i)); };
     // Runs that only need to change places do so here, and are then in order.
     var<bool> swaps("swaps", false);
     if_(parts[0] < parts[1] && parts[2] < parts[3],
@@ -86,37 +82,61 @@ void merge_from_both_ends(sort_pass& p, const run_parts& parts, const position& 
     var<std::size_t> left_end("left_end", select(swaps, parts[3], parts[1]));
     var<std::size_t> right("right", select(swaps, parts[0], parts[2]));
     var<std::size_t> right_end("right_end", select(swaps, parts[1], parts[3]));
-    var<std::size_t> done("done", 0U); // at each end
+    var<std::size_t> front("front", first);
+    var<std::size_t> back("back", last);
+    const auto copy = [&](const position& begin, const position& count) {
+        for_(position(0U), count, [&](const position& k) { p.store(front + k, p.load(begin + k)); });
+        front += count;
+    };
+    const auto step = [&](const position& k) {
+        const leaves a = read(left);
+        const leaves b = read(right);
+        const leaves y = read(left_end - 1U);
+        const leaves z = read(right_end - 1U);
+        const val<bool> right_first = named("right_first", p.less(b, a));
+        const val<bool> left_last = named("left_last", p.less(z, y));
+        p.store(front + k, choose(right_first, b, a));
+        p.store(back - 1U - k, choose(left_last, y, z));
+        left += !right_first;
+        right += right_first;
+        left_end -= left_last;
+        right_end -= !left_last;
+    };
+    // A stretch that comes from one run is copied. The longer none is found, the more rarely one is looked
+    // for.
+    constexpr unsigned stretch = 16;
+    var<std::size_t> patience("patience", stretch);
     while_([&] { return left < left_end && right < right_end; },
            [&] {
                if_(!p.less(read(right), read(left_end - 1U)), [] { break_(); }); // the rest is in order
-               const position until =
-                   named("until", done + metakern::min(left_end - left, right_end - right));
-               for_(position(done), until, [&](const position& k) {
-                   const leaves a = read(left);
-                   const leaves b = read(right);
-                   const leaves y = read(left_end - 1U);
-                   const leaves z = read(right_end - 1U);
-                   const val<bool> right_first = named("right_first", p.less(b, a));
-                   const val<bool> left_last = named("left_last", p.less(z, y));
-                   p.store(first + k, choose(right_first, b, a));
-                   p.store(last - 1U - k, choose(left_last, y, z));
-                   left += !right_first;
-                   right += right_first;
-                   left_end -= left_last;
-                   right_end -= !left_last;
+               const position shorter = named("shorter", metakern::min(left_end - left, right_end - right));
+               if_(shorter > stretch, [&] {
+                   const val<bool> from_left =
+                       named("from_left", !p.less(read(right), read(left + (stretch - 1))));
+                   if_(from_left || p.less(read(right + (stretch - 1)), read(left)), [&] {
+                       copy(named("source", select(from_left, left, right)), stretch);
+                       left += select(from_left, stretch, 0U);
+                       right += select(from_left, 0U, stretch);
+                       patience = stretch / 2;
+                       continue_();
+                   });
                });
-               done = until;
+               const position steps = named("steps", metakern::min(shorter, patience));
+               for_(position(0U), steps, step);
+               front += steps;
+               back -= steps;
+               patience += steps;
            });
     // Where both ends took the same element, the runs are left as they lie.
-    const val<bool> crossed = named("crossed", left > left_end || right > right_end);
-    var<std::size_t> to("to", first + select(crossed, 0U, done));
-    const auto copy = [&](const position& begin, const position& end) {
-        for_(position(0U), end - begin, [&](const position& k) { p.store(to + k, p.load(begin + k)); });
-        to += end - begin;
-    };
-    copy(select(crossed, parts[0], left), select(crossed, parts[1], left_end));
-    copy(select(crossed, parts[2], right), select(crossed, parts[3], right_end));
+    if_(left > left_end || right > right_end, [&] {
+        front = first;
+        left = parts[0];
+        left_end = parts[1];
+        right = parts[2];
+        right_end = parts[3];
+    });
+    copy(left, left_end - left);
+    copy(right, right_end - right);
 }
 
 /// Sorts the first `count` items by exchanges of neighbours, which is stable.
@@ -171,8 +191,7 @@ public:
     void load(detail::function_ref<position(const index32&)> source) {
         std::vector<leaves> loaded;
         for (unsigned k = 0; k < l_.items; ++k)
-            loaded.push_back(each_leaf(p_.load(source(metakern::min(striped(k), filled_ - 1U))),
-                                       [](const any& x) { return named("loaded", x); }));
+            loaded.push_back(held("loaded", p_.load(source(metakern::min(striped(k), filled_ - 1U)))));
         for (unsigned k = 0; k < l_.items; ++k)
             tile_.set(striped(k), loaded[k]);
         if_(lid_ == 0U, [&] { disagree_[0] = 0U; });
@@ -248,14 +267,20 @@ void sort_runs(const detail::sort_request& request, const detail::combiner& less
     const std::size_t pieces = divide_up(request.size, l.piece);
     p.c.launch("sort_runs", {l.items, l.tiled}, l.tiled ? pieces : divide_up(pieces, l.group), l.group, [&] {
         if (!l.tiled) {
+            const auto sort_run = [&](const position& first, const position& count) {
+                std::vector<leaves> items;
+                for (unsigned k = 0; k < l.items; ++k)
+                    items.push_back(held("item", p.load(first + select(k < count, k, 0U))));
+                sort_in_registers(p, items, count);
+                for (unsigned k = 0; k < l.items; ++k)
+                    if_(k < count, [&] { p.store(first + k, items[k]); });
+            };
+            // The tests of a constant count fold away.
             return for_(global_id() * piece, metakern::min((global_id() + 1U) * piece, p.size), l.items,
                         [&](const position& first) {
-                            std::vector<leaves> items;
-                            for (unsigned k = 0; k < l.items; ++k)
-                                items.push_back(p.load(metakern::min(first + k, p.size - 1U)));
-                            sort_in_registers(p, items, p.size - first);
-                            for (unsigned k = 0; k < l.items; ++k)
-                                if_(first + k < p.size, [&] { p.store(first + k, items[k]); });
+                            if_(first + l.items <= p.size, [&] { sort_run(first, l.items); }).else_([&] {
+                                sort_run(first, p.size - first);
+                            });
                         });
         }
         shared_tile tile(p, l);

@@ -15,7 +15,7 @@ unsigned packets_per_block(const reduction& job, unsigned lanes) {
     const detail::statistic what = job.recipe.what;
     const bool dear_lanes =
         job.found.widest <= 2 || what == detail::statistic::argmin || what == detail::statistic::argmax;
-    return dear_lanes && lanes > 1 && job.channels == 1 && what != detail::statistic::fold ? 16 : 8;
+    return dear_lanes && lanes > 1 && job.channels == 1 && job.commutes ? 16 : 8;
 }
 
 /// Which of the three loops over a row's part can have work. Short rows are quicker without the others.

@@ -48,7 +48,7 @@ tiling choose_tiling(const reduction& job) {
     t.parts = std::clamp<std::size_t>(wanted_teams / rows, 1, divide_up(slots, t.team * (rows == 1 ? 1 : 4)));
     t.groups = divide_up(rows * t.parts * t.team, plan.group_size);
     if (job.whole)
-        t.groups = std::min(t.groups, plan.resident / plan.group_size * (rows == 1 ? 1 : 4));
+        t.groups = std::min(t.groups, plan.resident / plan.group_size);
     return t;
 }
 
@@ -108,10 +108,9 @@ private:
         for (unsigned k = 0; k < steps_; ++k) {
             const position at = col + k * stride;
             inside.push_back(at < end);
-            blocks.emplace_back();
-            for (const any& leaf :
-                 rules.block(row, k == 0 ? col : position(select(inside[k], at, col)), 1, lanes_, cols_))
-                blocks.back().push_back(named("packet", leaf));
+            blocks.push_back(
+                held("packet", rules.block(row, k == 0 ? col : position(select(inside[k], at, col)), 1,
+                                           lanes_, cols_)));
         }
         leaves block = rules->complete(blocks[0]);
         for (unsigned k = 1; k < steps_; ++k)

@@ -161,12 +161,12 @@ public:
         return {as(packed_, as(packed_, element[0]) * int{max_block} + as(packed_, tie_breaker(offset)))};
     }
     [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned lanes) const override {
-        return a.size() == 1 ? mix(a, b, lanes) : choose(beats(b[0], a[0]), b, a);
+        return a.size() == 1 ? mix(a, b, lanes) : choose(holds_out(a[0], b[0]), a, b);
     }
     [[nodiscard]] leaves mix(const leaves& a, const leaves& b, unsigned /*lanes*/) const override {
         if (a.size() == 1)
             return {largest_ ? metakern::max(a[0], b[0]) : metakern::min(a[0], b[0])};
-        return choose(beats(b[0], a[0]) || (b[1] < a[1] && !beats(a[0], b[0])), b, a);
+        return choose(holds_out(a[0], b[0]) && (a[1] < b[1] || !holds_out(b[0], a[0])), a, b);
     }
     [[nodiscard]] leaves locate(const leaves& block, const position& first,
                                 const position& stride) const override {
@@ -184,11 +184,10 @@ public:
     }
 
 private:
-    /// A NaN beats every number.
-    [[nodiscard]] any beats(const any& x, const any& y) const {
-        if (!type_.is_float())
-            return largest_ ? x > y : x < y;
-        return !(largest_ ? x <= y : x >= y) && y == y;
+    /// Whether `x` is at least as extreme as `y`. Nothing beats a NaN.
+    [[nodiscard]] any holds_out(const any& x, const any& y) const {
+        const any level = largest_ ? x >= y : x <= y;
+        return type_.is_float() ? level || x != x : level;
     }
     /// Makes the first of equal values the most extreme. It is its own inverse.
     [[nodiscard]] any tie_breaker(const any& offset) const {

@@ -60,7 +60,7 @@ void scan_on_cpu(const scan_job& job) {
         const auto block = [&](const position& first) {
             std::vector<leaves> loaded;
             for (unsigned k = 0; k < packets; ++k)
-                loaded.push_back(c.evaluate(job.element, 0U, first + k * lanes, lanes));
+                loaded.push_back(held("packet", c.evaluate(job.element, 0U, first + k * lanes, lanes)));
             const auto fold = [&](const leaves& a, const leaves& b, unsigned width) {
                 return chain.fold(a, b, width);
             };
@@ -102,8 +102,9 @@ class gpu_tile {
 public:
     gpu_tile(const scan_job& job, const tile_chain& chain, unsigned lanes, unsigned steps,
              const position& first, const position& size, const val<bool>& whole)
-        : job_(job), chain_(chain), lanes_(lanes), steps_(steps), team_(job.c.plan().warps ? warp::size : 1),
-          member_(named("member", index32(local_id()) % team_)),
+        : job_(job), chain_(chain), lanes_(lanes),
+          width_(std::min(lanes, lanes_for(job.found, job.c.plan()))), steps_(steps),
+          team_(job.c.plan().warps ? warp::size : 1), member_(named("member", index32(local_id()) % team_)),
           first_(named("first", first + ((index32(local_id()) - member_) * steps + member_) * lanes)),
           size_(size), whole_(whole) {}
 
@@ -112,10 +113,10 @@ public:
         for (unsigned k = 0; k < steps_ * lanes_; ++k)
             items_.emplace_back("item", zeros_of(job_.request.accumulator));
         if_(whole_, [&] {
-            for (unsigned step = 0; step < steps_; ++step) {
-                const leaves packet = job_.c.evaluate(job_.element, 0U, at(step), lanes_);
-                for (unsigned lane = 0; lane < lanes_; ++lane)
-                    items_[step * lanes_ + lane].set(lanes_ == 1 ? packet : lanes_from(packet, lane, 1, 1));
+            for (unsigned k = 0; k < steps_ * lanes_; k += width_) {
+                const leaves packet = job_.c.evaluate(job_.element, 0U, at(k / lanes_) + k % lanes_, width_);
+                for (unsigned lane = 0; lane < width_; ++lane)
+                    items_[k + lane].set(width_ == 1 ? packet : lanes_from(packet, lane, 1, 1));
             }
         }).else_([&] {
             for (unsigned k = 0; k < steps_ * lanes_; ++k)
@@ -142,8 +143,7 @@ public:
                 before = chain_.join(running, {from_below(1), member_ != 0U});
                 through = each_leaf(through, [&](const any& x) { return warp::shuffle(x, team_ - 1); });
             }
-            before_.push_back(
-                {each_leaf(before.value, [](const any& x) { return named("before", x); }), before.exists});
+            before_.push_back({held("before", before.value), before.exists});
             running = {chain_.extend(running, through), true};
         }
         return running.value;
@@ -159,11 +159,12 @@ public:
             through.push_back(chain_.extend(before_[k / lanes_], items_[k].get()));
         }
         if_(whole_, [&] {
-            for (unsigned step = 0; step < steps_; ++step) {
+            for (unsigned k = 0; k < steps_ * lanes_; k += width_) {
                 const auto packet = [&](const std::vector<leaves>& all) {
-                    return join_leaves({&all[step * lanes_], &all[step * lanes_] + lanes_});
+                    return join_leaves({&all[k], &all[k] + width_});
                 };
-                job_.c.evaluate(job_.emit, 0U, at(step), lanes_, {packet(before), packet(through)});
+                job_.c.evaluate(job_.emit, 0U, at(k / lanes_) + k % lanes_, width_,
+                                {packet(before), packet(through)});
             }
         }).else_([&] {
             for (unsigned k = 0; k < steps_ * lanes_; ++k) {
@@ -178,7 +179,9 @@ private:
 
     const scan_job& job_;
     const tile_chain& chain_;
-    unsigned lanes_, steps_, team_;
+    unsigned lanes_;
+    unsigned width_; ///< of an access: a whole packet, or one lane
+    unsigned steps_, team_;
     index32 member_;
     position first_, size_;
     val<bool> whole_;
@@ -193,10 +196,15 @@ void scan_on_gpu(const scan_job& job) {
     // Items stay in registers. Long code, or too few tiles to fill the device, asks for fewer.
     const bool fills_device = n >= 4 * c.plan().resident;
     const std::size_t group = c.plan().warps && fills_device ? 128 : c.plan().group_size;
-    const std::size_t budget = !c.plan().warps ? 32 : job.found.cost > 16 || !fills_device ? 64 : 256;
+    const std::size_t budget = !c.plan().warps                        ? 32
+                               : job.found.has_maths || !fills_device ? 64
+                               : job.found.plain_stores               ? 256
+                                                                      : 512;
     const auto items = unsigned(std::clamp<std::size_t>(
         std::bit_floor(budget / std::max<std::size_t>(job.request.accumulator.size(), 4)), 1, 64));
-    const unsigned lanes = std::min(lanes_for(job.found, c.plan()), items);
+    // Each packet costs a scan of the warp. Where stores do not coalesce anyway, scalars are taken in packets
+    // too.
+    const unsigned lanes = std::min(job.found.plain_stores ? lanes_for(job.found, c.plan()) : 8U, items);
     c.align_to_rows(lanes);
     const std::size_t tile_size = group * items;
     const position size = argument(n, "size");

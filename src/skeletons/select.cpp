@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t cpu_tile_bytes = std::size_t{16} << 10U;
 
+constexpr std::size_t gpu_tile_bytes = std::size_t{32} << 10U;
+
 struct selection {
     call& c;
     const detail::select_request& request;
@@ -18,12 +20,14 @@ struct selection {
     position size;
     span<dynamic> count;
 
-    /// The flag at position `i`, and the element's leaves.
-    [[nodiscard]] std::pair<val<bool>, leaves> look_at(const position& i) const {
-        const leaves both = c.evaluate(probe, 0U, i);
+    /// The flags at `lanes` positions from `i` on, and the elements' leaves.
+    [[nodiscard]] std::pair<any, leaves> look_at(const position& i, unsigned lanes = 1) const {
+        const leaves both = c.evaluate(probe, 0U, i, lanes);
         return {both[0], leaves(both.begin() + 1, both.end())};
     }
-    void write(const position& rank, const leaves& element) const { c.apply(emit, {leaves{rank}, element}); }
+    void write(const position& rank, const leaves& element) const {
+        c.evaluate(emit, 0U, rank, 1, {element});
+    }
 };
 
 void select_on_cpu(const selection& job, tile_chain& chain, std::size_t tile_size) {
@@ -63,7 +67,7 @@ void select_on_gpu(const selection& job, tile_chain& chain, type total_type, std
             for (unsigned step = 0; step < steps; ++step) {
                 const position i = first + step * team;
                 const auto [keeps, element] = job.look_at(whole ? i : metakern::min(i, job.size - 1U));
-                found |= select(whole ? keeps : keeps && i < job.size, 1U << step, 0U);
+                found |= select(val<bool>(whole ? keeps : keeps && i < job.size), 1U << step, 0U);
                 items[step].set(element);
             }
             flags = found;
@@ -90,6 +94,56 @@ void select_on_gpu(const selection& job, tile_chain& chain, type total_type, std
     });
 }
 
+/// For a fragment that can be widened. A warp reads `steps` runs of packets, gathers what
+/// it keeps in local memory, and writes that out in one piece.
+void select_packets_on_gpu(const selection& job, tile_chain& chain, type total_type, std::size_t group,
+                           unsigned lanes, unsigned steps) {
+    const unsigned share = warp::size * lanes * steps;
+    job.c.align_to_rows(lanes);
+    chain.launch(job.request.name, steps | lanes << 8U, group, [&](const position& tile) {
+        const index32 lane = named("lane", index32(local_id()) % warp::size);
+        const index32 own = named("own", index32(local_id()) / warp::size * share);
+        const position first = named("first", tile * (group * lanes * steps) + own);
+        const local_leaves kept("kept", zeros_of(job.request.element), group * lanes * steps);
+        var<std::uint32_t> count("count", 0U);
+        const auto keep = [&](const any& flags, const leaves& elements, unsigned width) {
+            const auto flag = [&](unsigned k) { return val<bool>(pick_lanes(flags, std::array{k})); };
+            index32 here = 0U;
+            for (unsigned k = 0; k < width; ++k)
+                here += flag(k);
+            index32 through = here;
+            for (unsigned distance = 1; distance < warp::size; distance *= 2)
+                through += select(lane >= distance, warp::shuffle_up(through, distance), 0U);
+            var<std::uint32_t> slot("slot", own + count + through - here);
+            for (unsigned k = 0; k < width; ++k) {
+                if_(flag(k), [&] {
+                    kept.set(slot, lanes_from(elements, k, 1, 1));
+                    ++slot;
+                });
+            }
+            count += warp::shuffle(through, warp::size - 1);
+        };
+        if_(first + share <= job.size, [&] {
+            std::vector<std::pair<any, leaves>> packets;
+            for (unsigned step = 0; step < steps; ++step)
+                packets.push_back(job.look_at(first + (step * warp::size + lane) * lanes, lanes));
+            for (const auto& [flags, elements] : packets)
+                keep(flags, elements, lanes);
+        }).else_([&] {
+            for_(first, job.size, warp::size, [&](const position& run) {
+                const auto [keeps, element] = job.look_at(metakern::min(run + lane, job.size - 1U));
+                keep(keeps && run + lane < job.size, element, 1);
+            });
+        });
+
+        const auto [before_warp, total] = scan_teams(chain, job.c.plan(), group, {cast(total_type, count)});
+        const position rank =
+            named("rank", chain.join(chain.exchange(tile, total).value(), before_warp).value[0]);
+        for_(lane, count, warp::size, [&](const index32& k) { job.write(rank + k, kept.get(own + k)); });
+        if_(tile == chain.tiles() - 1U && local_id() == group - 1, [&] { job.count[0] = rank + count; });
+    });
+}
+
 } // namespace
 } // namespace skeleton
 
@@ -100,10 +154,10 @@ std::size_t detail::run_selection(const select_request& request) {
     call c;
     const fragment probe =
         c.record([&](const position& /*row*/, const position& i) { return request.probe(i); });
-    const fragment emit = c.record({kind::uint64, request.element}, [&](std::span<const handle> x) {
-        return request.emit(position(x[0]), x[1]), handle{};
+    const fragment emit = c.record_at({request.element}, [&](std::span<const handle> x) {
+        return request.emit(position(x[1]), x[2]), handle{};
     });
-    const traits& found = c.prepare({1, request.size}, overlap::resolve, false);
+    const traits& found = c.prepare({1, request.size}, request.handling, false);
     const bool tiled = uses_tiles(c.plan());
     const type total = tiled && request.size <= UINT32_MAX ? kind::uint32 : kind::uint64;
     const auto plus = [](const handle& a, const handle& b) { return binary(operation::add, a, b); };
@@ -113,14 +167,25 @@ std::size_t detail::run_selection(const select_request& request) {
 
     const std::size_t bytes = std::max<std::size_t>(request.element.size(), 4);
     const std::size_t group = c.plan().group_size;
-    const std::size_t budget = !c.plan().warps                                           ? 32
-                               : found.cost > 16 || request.size < 4 * c.plan().resident ? 32
-                                                                                         : 128;
-    const auto steps = unsigned(std::clamp<std::size_t>(budget / bytes, 1, 32));
-    const std::size_t tile_size = tiled ? group * steps : std::max<std::size_t>(cpu_tile_bytes / bytes, 64);
+    const bool fills_device = c.plan().warps && request.size >= 4 * c.plan().resident;
+    // Tiles pass their totals on at a fixed rate, so they are as large as local memory and registers allow.
+    const unsigned lanes = fills_device ? lanes_for(found, c.plan()) : 1;
+    const auto packets = unsigned(
+        std::min<std::size_t>({8, 64 / lanes, gpu_tile_bytes / (group * lanes * request.element.size())}));
+    const bool in_packets = lanes > 1 && packets > 0;
+    const auto steps =
+        unsigned(std::clamp<std::size_t>((fills_device && found.cost <= 16 ? 128 : 32) / bytes, 1, 32));
+    const std::size_t tile_size = in_packets ? group * lanes * packets
+                                  : tiled    ? group * steps
+                                             : std::max<std::size_t>(cpu_tile_bytes / bytes, 64);
     const std::uint64_t zero = 0;
     tile_chain chain(c, divide_up(request.size, tile_size), total, plus, op, &zero);
-    tiled ? select_on_gpu(job, chain, total, group, steps) : select_on_cpu(job, chain, tile_size);
+    if (in_packets)
+        select_packets_on_gpu(job, chain, total, group, lanes, packets);
+    else if (tiled)
+        select_on_gpu(job, chain, total, group, steps);
+    else
+        select_on_cpu(job, chain, tile_size);
     std::uint64_t count = 0;
     c.read_mailbox(&count, sizeof count);
     c.finish();

@@ -17,8 +17,7 @@ std::size_t words_in(type t) {
 tile_chain::tile_chain(call& c, std::size_t tiles, type total, detail::combiner op,
                        const fragment& recorded_op, const void* init)
     : c_(c), tiles_(tiles), total_(total), op_(op), recorded_op_(recorded_op),
-      tile_count_(argument(tiles, "tiles")),
-      one_pass_(uses_tiles(c.plan()) ? c.plan().warps : c.plan().device_fence && !c.plan().gpu) {
+      tile_count_(argument(tiles, "tiles")), one_pass_(c.plan().chains_groups) {
     if (init != nullptr)
         init_.emplace(detail::argument("init", total, init));
     if (one_pass_) {

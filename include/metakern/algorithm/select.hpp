@@ -18,13 +18,15 @@ struct select_request {
     /// A pair: whether to keep the element at a position, and that element.
     function_ref<handle(const position&)> probe;
     function_ref<void(const position& rank, const handle& element)> emit;
+    overlap handling;
 };
 
 std::size_t run_selection(const select_request& request);
 
 /// Copies `in[i]` wherever `keeps(i, in[i])`.
 template <class In, class Out, class Keeps>
-std::size_t select_range(std::string_view name, const In& in, Out&& out, const Keeps& keeps) {
+std::size_t select_range(std::string_view name, const In& in, Out&& out, const Keeps& keeps,
+                         overlap handling = overlap::compacts) {
     using T = typename In::value_type;
     if (out.size() < in.size())
         check_room(count_if(counting(in.size()), [&](const position& i) { return keeps(i, load_at(in, i)); }),
@@ -34,7 +36,8 @@ std::size_t select_range(std::string_view name, const In& in, Out&& out, const K
                               const val<T> x = load_at(in, i);
                               return make<std::pair<bool, T>>(keeps(i, x), x).metakern_node;
                           },
-                          [&](const position& rank, const handle& x) { store_at(out, rank, val<T>(x)); }});
+                          [&](const position& rank, const handle& x) { store_at(out, rank, val<T>(x)); },
+                          handling});
 }
 
 /// Whether each element starts a run of equal ones.
@@ -43,6 +46,14 @@ auto run_starts(const R& r, const Equal& equal) {
     return with_previous(r, [equal](const position& i, const auto& previous, const auto& x) {
         return i == literal(0U) || !detail::invoke(equal, previous, x);
     });
+}
+
+template <class In, class Out, class Equal>
+std::size_t select_run_starts(const In& in, Out& out, const Equal& equal, overlap handling) {
+    const auto starts = run_starts(in, equal);
+    return select_range(
+        "unique", as_range(in), as_output(out),
+        [&](const position& i, const auto& /*x*/) { return starts.load(i); }, handling);
 }
 
 } // namespace detail
@@ -79,24 +90,21 @@ METAKERN_FORMS(partition)
 /// Copies the first of each run of equal elements to the start of `out`. Waits, and returns their number.
 template <range In, detail::destination Out, class Equal = std::equal_to<>>
 std::size_t unique_copy(const In& in, Out&& out, const Equal& equal = {}) {
-    const auto starts = detail::run_starts(in, equal);
-    return detail::select_range("unique", detail::as_range(in), detail::as_output(out),
-                                [&](const position& i, const auto& /*x*/) { return starts.load(i); });
+    return detail::select_run_starts(in, out, equal, detail::overlap::compacts);
 }
 METAKERN_FORMS_WITH(unique_copy, unchanged)
 
 /// Moves the first of each run of equal elements to the start of `r`. Waits, and returns their number.
 template <range R, class Equal = std::equal_to<>>
 std::size_t unique(R&& r, const Equal& equal = {}) {
-    return metakern::unique_copy(r, r, equal);
+    return detail::select_run_starts(r, r, equal, detail::overlap::compacts_itself);
 }
 METAKERN_FORMS(unique)
 
 /// For each run of equal keys, writes its first key and the fold of its values, in the common type of value
-/// and output.
+/// and output. Waits, and returns the number of runs.
 template <range Keys, detail::destination Values, detail::destination KeysOut, detail::destination ValuesOut,
           class Op = std::plus<>, class Equal = std::equal_to<>>
-///  Waits, and returns the number of runs.
 std::size_t reduce_by_key(const Keys& keys, const Values& values, KeysOut&& keys_out, ValuesOut&& values_out,
                           const Op& op = {}, const Equal& equal = {}) {
     const auto& key_range = detail::as_range(keys);
@@ -105,8 +113,12 @@ std::size_t reduce_by_key(const Keys& keys, const Values& values, KeysOut&& keys
     auto&& to_values = detail::as_output(values_out);
     const auto starts = detail::run_starts(keys, equal);
     const auto entries = zip(starts, detail::beside(n, values));
-    const std::size_t runs = sum(starts);
-    detail::check_room(runs, to_keys.size() < to_values.size() ? to_keys.size() : to_values.size());
+    if (const std::size_t room = metakern::min(to_keys.size(), to_values.size()); room < n)
+        detail::check_room(sum(starts), room);
+    if (n == 0)
+        return 0;
+    vector<std::uint64_t> runs(queue_of(to_keys, to_values, entries), 1, uninitialized);
+
     // The runs begun so far, and the fold of the last.
     using progress =
         std::tuple<std::uint64_t, detail::common_t<std::tuple_element_t<1, element_t<decltype(entries)>>,
@@ -117,14 +129,19 @@ std::size_t reduce_by_key(const Keys& keys, const Values& values, KeysOut&& keys
     };
     detail::scan_range<progress>(
         "reduce_by_key", entries, nullptr, extend,
-        [&](const position& i, const val<progress>& /*before*/, const val<progress>& through) {
+        [&](const position& i, const val<progress>& before, const val<progress>& through) {
             const position run = get<0>(through) - literal(1U);
-            if_(starts.load(i), [&] { detail::store_at(to_keys, run, detail::load_at(key_range, i)); });
-            if_(i + literal(1U) == argument(n, "size") ||
-                    starts.load(metakern::min(i + literal(1U), argument(n - 1, "last"))),
-                [&] { detail::store_at(to_values, run, get<1>(through)); });
+            if_(i == literal(0U) || get<0>(before) == run, [&] {
+                detail::store_at(to_keys, run, detail::load_at(key_range, i));
+                if_(i != literal(0U),
+                    [&] { detail::store_at(to_values, run - literal(1U), get<1>(before)); });
+            });
+            if_(i == argument(n - 1, "last"), [&] {
+                detail::store_at(to_values, run, get<1>(through));
+                runs.store(literal(0U), get<0>(through));
+            });
         });
-    return runs;
+    return runs.at(0);
 }
 METAKERN_FORMS_WITH(reduce_by_key, unchanged)
 

@@ -8,6 +8,11 @@ namespace detail {
 enum class overlap : std::uint8_t {
     resolve, ///< an input that an output overlaps is read from a copy
     benign,  ///< no two positions touch the same element
+    /// As resolve, where a position is written only after it and all before it were read, or not at all
+    compacts,
+    /// The same, where the output is the input, so that an element is only ever overwritten by itself or a
+    /// later one
+    compacts_itself,
 };
 
 /// The map skeleton: runs `body(row, col)` on the device at each position of `extent`.
