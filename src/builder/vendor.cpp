@@ -111,7 +111,7 @@ void store_through_warp(recorder& r, node_id array, node_id index, node_id packe
     call_helper(r, name, {}, effect::some, source, {array, index, packet});
 }
 
-/// PoCL's vload reads narrow elements one by one. And a CPU's own prefetcher loses track when the compiler
+/// PoCL's vload reads a packet in small pieces. And a CPU's own prefetcher loses track when the compiler
 /// shuffles an unrolled loop's loads, unless a prefetch `ahead` bytes on comes with each.
 node_id load_whole(recorder& r, node_id array, node_id index, type packet, std::optional<std::size_t> ahead) {
     const std::string name = fmt::format("mk_{}_{}", ahead ? "read_ahead" : "load", packet.name());
@@ -125,6 +125,21 @@ node_id load_whole(recorder& r, node_id array, node_id index, type packet, std::
         packet.name(), name, element_name(packet), element_bytes,
         ahead ? fmt::format("    __builtin_prefetch(array + i + {});\n", *ahead / element_bytes) : "");
     return call_helper(r, name, packet, effect::none, source, {array, index});
+}
+
+/// Likewise for vstore. A packet that `streams` past the cache must be aligned.
+void store_whole(recorder& r, node_id array, node_id index, node_id packet, bool streams) {
+    const type t = r.type_of(packet);
+    const std::string name = fmt::format("mk_{}_{}", streams ? "stream" : "store", t.name());
+    const std::string body =
+        streams ? fmt::format("__builtin_nontemporal_store(x, (global {}*)(array + i));", t.name())
+                : fmt::format("typedef {} __attribute__((aligned({}))) misaligned;\n    *(global "
+                              "misaligned*)(array + i) = x;",
+                              t.name(), t.with_lanes(1).size());
+    call_helper(r, name, {}, effect::some,
+                fmt::format("void {}(global {}* array, ulong i, {} x) {{\n    {}\n}}\n", name,
+                            element_name(t), t.name(), body),
+                {array, index, packet});
 }
 
 val<std::uint32_t> warp_instruction(std::string_view name, std::string_view instruction,
@@ -185,7 +200,7 @@ node_id load_packet(recorder& r, vendor target, node_id array, node_id index, ty
         return call_helper(r, name, packet, effect::none, source, {array, index});
     }
     const bool reads_ahead = (flags & flag::streaming) != 0;
-    if (target.pocl_cpu && (reads_ahead || (!aligned && packet.with_lanes(1).size() < 4)))
+    if (target.pocl_cpu && (reads_ahead || !aligned))
         return load_whole(r, array, index, packet,
                           reads_ahead ? std::optional(target.prefetch_bytes) : std::nullopt);
     return r.add({opcode::load, packet, 0, std::uint8_t(flags & (flag::aligned | flag::in_range))},
@@ -195,13 +210,9 @@ node_id load_packet(recorder& r, vendor target, node_id array, node_id index, ty
 void store_packet(recorder& r, vendor target, node_id array, node_id index, node_id packet,
                   std::uint8_t flags) {
     const type t = r.type_of(packet);
-    if ((flags & flag::streaming) != 0 && target.pocl_cpu) {
-        const std::string name = fmt::format("mk_stream_{}", t.name());
-        const std::string source =
-            fmt::format("void {0}(global {1}* array, ulong i, {2} x) {{\n    __builtin_nontemporal_store(x, "
-                        "(global {2}*)(array + i));\n}}\n",
-                        name, element_name(t), t.name());
-        call_helper(r, name, {}, effect::some, source, {array, index, packet});
+    const bool streams = (flags & flag::streaming) != 0;
+    if (target.pocl_cpu && (streams || (flags & flag::aligned) == 0)) {
+        store_whole(r, array, index, packet, streams);
     } else if ((flags & flag::aligned) == 0 && target.nvidia && t.size() >= 4 && t.size() <= 16) {
         store_through_warp(r, array, index, packet, (flags & flag::backwards) != 0);
     } else {
