@@ -365,10 +365,10 @@ void merge_pass(const detail::sort_request& request, const detail::combiner& les
 } // namespace
 } // namespace skeleton
 
-bool detail::fits_one_tile(const sort_request& request) {
+bool detail::merges_at_most_once(const sort_request& request) {
     const skeleton::layout l =
         skeleton::choose_layout(request, skeleton::schedule_of(*queue_choice::current()));
-    return l.tiled && request.size <= l.run;
+    return l.tiled && request.size <= 2 * l.run;
 }
 
 bool detail::order_reads_elements(const sort_request& request, combiner less) {

@@ -174,7 +174,7 @@ std::size_t detail::run_selection(const select_request& request) {
         std::min<std::size_t>({8, 64 / lanes, gpu_tile_bytes / (group * lanes * request.element.size())}));
     const bool in_packets = lanes > 1 && packets > 0;
     const auto steps =
-        unsigned(std::clamp<std::size_t>((fills_device && found.cost <= 16 ? 128 : 32) / bytes, 1, 32));
+        unsigned(std::clamp<std::size_t>((fills_device && !found.has_maths ? 128 : 32) / bytes, 1, 32));
     const std::size_t tile_size = in_packets ? group * lanes * packets
                                   : tiled    ? group * steps
                                              : std::max<std::size_t>(cpu_tile_bytes / bytes, 64);

@@ -119,28 +119,30 @@ std::size_t reduce_by_key(const Keys& keys, const Values& values, KeysOut&& keys
         return 0;
     vector<std::uint64_t> runs(queue_of(to_keys, to_values, entries), 1, uninitialized);
 
-    // The runs begun so far, and the fold of the last.
-    using progress =
-        std::tuple<std::uint64_t, detail::common_t<std::tuple_element_t<1, element_t<decltype(entries)>>,
-                                                   element_t<decltype(to_values)>>>;
-    const auto extend = [&op](const val<progress>& a, const val<progress>& b) {
-        return make<progress>(get<0>(a) + get<0>(b), select(get<0>(b) != literal(0U), get<1>(b),
-                                                            detail::invoke(op, get<1>(a), get<1>(b))));
-    };
-    detail::scan_range<progress>(
-        "reduce_by_key", entries, nullptr, extend,
-        [&](const position& i, const val<progress>& before, const val<progress>& through) {
-            const position run = get<0>(through) - literal(1U);
+    const auto fold_runs = [&]<class Count>(Count /*sample*/) {
+        // The runs begun so far, and the fold of the last.
+        using progress =
+            std::tuple<Count, detail::common_t<std::tuple_element_t<1, element_t<decltype(entries)>>,
+                                               element_t<decltype(to_values)>>>;
+        const auto extend = [&op](const val<progress>& a, const val<progress>& b) {
+            return make<progress>(get<0>(a) + get<0>(b), select(get<0>(b) != literal(0U), get<1>(b),
+                                                                detail::invoke(op, get<1>(a), get<1>(b))));
+        };
+        const auto emit = [&](const position& i, const val<progress>& before, const val<progress>& through) {
+            const val<Count> run = get<0>(through) - literal(1U);
             if_(i == literal(0U) || get<0>(before) == run, [&] {
-                detail::store_at(to_keys, run, detail::load_at(key_range, i));
+                detail::store_at(to_keys, position(run), detail::load_at(key_range, i));
                 if_(i != literal(0U),
-                    [&] { detail::store_at(to_values, run - literal(1U), get<1>(before)); });
+                    [&] { detail::store_at(to_values, position(run - literal(1U)), get<1>(before)); });
             });
             if_(i == argument(n - 1, "last"), [&] {
-                detail::store_at(to_values, run, get<1>(through));
-                runs.store(literal(0U), get<0>(through));
+                detail::store_at(to_values, position(run), get<1>(through));
+                runs.store(literal(0U), position(get<0>(through)));
             });
-        });
+        };
+        detail::scan_range<progress>("reduce_by_key", entries, nullptr, extend, emit);
+    };
+    n <= UINT32_MAX ? fold_runs(std::uint32_t{}) : fold_runs(std::uint64_t{});
     return runs.at(0);
 }
 METAKERN_FORMS_WITH(reduce_by_key, unchanged)

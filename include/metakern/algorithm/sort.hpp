@@ -21,8 +21,8 @@ struct sort_request {
     function_ref<void(unsigned side, const position&, const handle&)> store;
 };
 
-/// Whether one launch of the merge sort takes all the elements, which beats the passes of a radix sort.
-bool fits_one_tile(const sort_request& request);
+/// Whether the merge sort needs at most one pass, which beats those of a radix sort.
+bool merges_at_most_once(const sort_request& request);
 /// Sorts by the element's first scalar. Returns the side that holds the result.
 unsigned radix_sort(const sort_request& request, type key, bool descending);
 /// Whether the comparator has captured the memory that is being sorted.
@@ -51,7 +51,7 @@ void sort_view(const View& view, const Spare& spare, const Compare& compare, con
     const sort_request request{view.size(), metakern::type_of<T>(), load, store};
     if constexpr (number<Key> &&
                   (is_standard<Compare, std::less, Key> || is_standard<Compare, std::greater, Key>)) {
-        if (!fits_one_tile(request)) {
+        if (!merges_at_most_once(request)) {
             if (radix_sort(request, metakern::type_of<Key>(), is_standard<Compare, std::greater, Key>) == 1)
                 metakern::copy(spare, view);
             return;
@@ -94,6 +94,8 @@ auto as_sequence(const View& view) {
 /// Sorts `r` in place. It needs room for one copy.
 template <range R, class Compare = std::less<>>
 void sort(R&& r, const Compare& compare = {}) {
+    if (detail::as_output(r).size() < 2)
+        return;
     const queue on = queue_of(r);
     const detail::queue_choice choice(&on);
     detail::on_device_for(on, r, [&](const auto& view) {
