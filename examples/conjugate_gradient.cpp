@@ -43,5 +43,7 @@ void example(const std::vector<std::string>& /*arguments*/) {
     const auto b = random_numbers(29 * 37, -1, 1);
     check("conjugate gradients, stopped early", b, 37, 10);
     check("conjugate gradients, past convergence", b, 37, 300);
+    for (unsigned seed = 0; seed < 20; ++seed)
+        check("conjugate gradients, long past convergence", random_numbers(4, -1, 1, seed), 2, 300);
     check("conjugate gradients of zeros", std::vector<float>(b.size()), 37, 3);
 }

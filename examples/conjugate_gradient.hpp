@@ -27,9 +27,10 @@ inline void conjugate_gradient(const mk::vector<float>& b, mk::vector<float>& x,
     mk::fill(x, 0.0F);
 
     const auto step = [](auto dots, auto old_x, auto old_r, auto p, auto ap) {
-        const auto [rr, pap, rap, apap] = dots;
-        // The guards cover a residual that has reached zero.
-        const auto alpha = mk::select(pap > 0, rr / pap, 0.0F);
+        const auto [rr, rp, pap, rap, apap] = dots;
+        // r . p equals r . r but for rounding, and keeps the step safe once only rounding is left. The guards
+        // cover a residual that has vanished.
+        const auto alpha = mk::select(pap > 1e-35F, rp / pap, 0.0F);
         const auto beta = mk::select(rr > 0, mk::max(1 + alpha * (alpha * apap - 2 * rap) / rr, 0.0F), 0.0F);
         const auto new_r = old_r - alpha * ap;
         return mk::make<std::tuple<float, float, float>>(old_x + alpha * p, new_r, new_r + beta * p);
@@ -39,7 +40,8 @@ inline void conjugate_gradient(const mk::vector<float>& b, mk::vector<float>& x,
         const auto ap = 4 * p - cells(direction, -1, 0) - cells(direction, 1, 0) - cells(direction, 0, -1) -
                         cells(direction, 0, 1);
         const auto products = mk::map(r, p, ap, [](auto u, auto v, auto av) {
-            return mk::make<std::tuple<float, float, float, float>>(u * u, v * av, u * av, av * av);
+            return mk::make<std::tuple<float, float, float, float, float>>(u * u, u * v, v * av, u * av,
+                                                                           av * av);
         });
         const auto dots = mk::sum(products, mk::on_device);
         mk::zip(solution, r, cells(next)) = mk::map(dots, solution, r, p, ap, step);

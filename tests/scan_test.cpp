@@ -150,6 +150,13 @@ TEST_CASE_TEMPLATE("selection in place and neighbours hold for narrow and misali
     }
 }
 
+TEST_CASE("a clamped index that wraps around is read lane by lane") {
+    const mk::vector<float> v(sequence<float>(100));
+    const auto index = [](auto i) { return mk::max(i - size_t{1}, size_t{2}) + size_t{1}; };
+    const mk::vector<float> read = mk::map(mk::counting(64), [&](auto i) { return mk::floor(v[index(i)]); });
+    CHECK(read.to_host() == tabulate(64, [&](size_t i) { return float(index(i)); }));
+}
+
 TEST_CASE("selection in place needs no copy where groups can wait for one another") {
     mk::vector<int> v = mk::counting<int>(scaled(1000000)) / 3;
     const uint64_t before = mk::stats().allocated_bytes;

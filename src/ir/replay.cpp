@@ -373,7 +373,9 @@ private:
             case opcode::in_bounds: return lane_by_lane(id, x);
             case opcode::call: return source_.callee(id).widenable ? inline_call(id, x) : lane_by_lane(id, x);
             case opcode::load:
-                if (x[1].step == 0 || r_.type_of(x[1].node).size() != 8)
+                // Only the survey knows that a clamped index never wraps.
+                if (x[1].step == 0 || r_.type_of(x[1].node).size() != 8 ||
+                    (x[1].is == form::clamped && (n.flags & flag::in_range) == 0))
                     return lane_by_lane(id, x);
                 return x[1].is == form::ramp
                            ? wide{form::vector, load_consecutive(n.type, x[0].node, x[1], n.flags)}

@@ -290,7 +290,10 @@ span<dynamic> call::mailbox(type element, std::size_t count) {
 }
 
 void call::read_mailbox(void* host, std::size_t bytes) {
-    state_->workspace().read_mailbox(host, bytes, state_->one_store_of_mail);
+    // Other groups may still be writing when the mail arrives, which a user's own queue could see.
+    const bool shares = std::ranges::any_of(
+        state_->trace.bound.slots, [](const binding& b) { return b.buffer && b.buffer->known_outside; });
+    state_->workspace().read_mailbox(host, bytes, state_->one_store_of_mail && !shares);
 }
 
 void call::launch(std::string_view name, std::initializer_list<std::uint64_t> variant, std::size_t groups,

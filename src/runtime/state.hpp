@@ -90,8 +90,9 @@ struct storage : counted {
 
     context_state& context;
     block memory;
-    std::optional<queue> home;     ///< keeps the context alive; a queue's own scratch has none
-    std::size_t address_phase = 0; ///< of memory that the host allocated: its address modulo 128
+    std::optional<queue> home;             ///< keeps the context alive; a queue's own scratch has none
+    std::size_t address_phase = 0;         ///< of memory that the host allocated: its address modulo 128
+    std::atomic<bool> in_transfer = false; ///< a thread is moving its bytes outside the context's lock
     std::atomic<bool> known_outside = false;
     std::atomic<bool> reusable = false; ///< whether nothing outside the library refers to the buffer
 };
@@ -157,7 +158,11 @@ public:
     submission& operator=(const submission&) = delete;
     ~submission();
 
-    void claim(storage& used) { claim(used.memory.last_queue); }
+    void claim(storage& used) {
+        if (used.in_transfer.load(std::memory_order_acquire))
+            used.in_transfer.wait(true);
+        claim(used.memory.last_queue);
+    }
     /// `last_queue` is where the thing claimed was used last, and becomes this queue.
     void claim(cl::CommandQueue& last_queue) {
         if (last_queue() != queue_.handle())

@@ -7,18 +7,36 @@
 namespace metakern::detail {
 namespace {
 
-/// Enqueues under the context's lock. A command that blocks is only ordered there.
+/// Enqueues under the context's lock.
 template <class Enqueue>
-void run_command(queue_state& on, std::initializer_list<storage*> used, std::string_view name, bool blocks,
+void run_command(queue_state& on, std::initializer_list<storage*> used, std::string_view name,
                  const Enqueue& enqueue) {
-    std::optional<submission> command(on);
-    for (storage* s : used)
-        command->claim(*s);
-    if (blocks)
-        command.reset();
+    cl::Event done;
+    {
+        submission command(on);
+        for (storage* s : used)
+            command.claim(*s);
+        check(enqueue(timeline::is_on() ? &done : nullptr), name);
+    }
+    timeline::command("copy", name, on, done);
+}
+
+/// Runs commands that block. They hold up only other uses of `used`, and not the whole context.
+template <class Enqueue>
+void run_blocking(queue_state& on, storage& used, std::string_view name, const Enqueue& enqueue) {
+    const auto release = [](storage* s) {
+        s->in_transfer = false;
+        s->in_transfer.notify_all();
+    };
+    std::unique_ptr<storage, decltype(release)> held;
+    {
+        submission command(on);
+        command.claim(used);
+        used.in_transfer = true;
+        held.reset(&used);
+    }
     cl::Event done;
     check(enqueue(timeline::is_on() ? &done : nullptr), name);
-    command.reset();
     timeline::command("copy", name, on, done);
 }
 
@@ -48,11 +66,11 @@ void move_rows(queue_state& on, storage& memory, std::size_t offset, pitched lay
         return;
     const std::size_t leading = is_packed(layout) ? 0 : layout.rows - 1;
     if (leading != 0)
-        run_command(on, {&memory}, name, true, [&](cl::Event* done) {
+        run_blocking(on, memory, name, [&](cl::Event* done) {
             return rows(triple{offset % layout.pitch, offset / layout.pitch, 0},
                         triple{layout.width, leading, 1}, done);
         });
-    run_command(on, {&memory}, name, true, [&](cl::Event* done) {
+    run_blocking(on, memory, name, [&](cl::Event* done) {
         return line(offset + leading * layout.pitch, (layout.rows - leading) * layout.width,
                     leading * layout.width, done);
     });
@@ -94,7 +112,7 @@ void read_bytes(queue_state& on, storage& source, std::size_t offset, pitched la
 
 void copy_bytes(queue_state& on, storage& source, std::size_t offset, storage& target, std::size_t bytes) {
     if (bytes != 0)
-        run_command(on, {&source, &target}, "copy a buffer", false, [&](cl::Event* done) {
+        run_command(on, {&source, &target}, "copy a buffer", [&](cl::Event* done) {
             return on.handle.enqueueCopyBuffer(source.memory.buffer, target.memory.buffer, offset, 0, bytes,
                                                nullptr, done);
         });
@@ -102,7 +120,7 @@ void copy_bytes(queue_state& on, storage& source, std::size_t offset, storage& t
 
 void zero_bytes(queue_state& on, storage& target, std::size_t offset, std::size_t bytes) {
     if (bytes != 0)
-        run_command(on, {&target}, "zero a buffer", false, [&](cl::Event* done) {
+        run_command(on, {&target}, "zero a buffer", [&](cl::Event* done) {
             const cl::Buffer& buffer = target.memory.buffer;
             return (offset | bytes) % sizeof(cl_uint4) == 0
                        ? on.handle.enqueueFillBuffer(buffer, cl_uint4{}, offset, bytes, nullptr, done)
