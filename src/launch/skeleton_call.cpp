@@ -1,6 +1,6 @@
 // skeleton::call: what a skeleton learns of its fragments, and how it replays them.
 
-#include "builder/vendor.hpp"
+#include "builder/packets.hpp"
 #include "ir/replay.hpp"
 #include "launch/launcher.hpp"
 #include "launch/schedule.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-// Everything that one vendor's compiler needs spelled its own way. Each has a twin in portable OpenCL C 1.2.
+// Wide loads and stores, in the form that is quickest on each driver. The fallback is OpenCL C 1.2.
 
 #include "ir/recorder.hpp"
 
@@ -18,8 +18,5 @@ node_id load_packet(recorder& r, vendor target, node_id array, node_id index, ty
                     std::uint8_t flags);
 void store_packet(recorder& r, vendor target, node_id array, node_id index, node_id packet,
                   std::uint8_t flags);
-
-/// Adds to a float or double element, and returns its old value.
-node_id atomic_add_real(recorder& r, node_id target, node_id value);
 
 } // namespace metakern::detail
