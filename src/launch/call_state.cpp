@@ -1,5 +1,8 @@
 #include "launch/call_state.hpp"
 
+#include "runtime/borrowed.hpp"
+#include "runtime/transfer.hpp"
+
 #include <algorithm>
 
 namespace metakern::detail {

@@ -4,7 +4,7 @@
 
 #include "ir/recorder.hpp"
 #include "ir/survey.hpp"
-#include "runtime/memory.hpp"
+#include "runtime/workspace.hpp"
 
 #include <metakern/skeleton.hpp>
 

@@ -4,6 +4,7 @@
 #include "launch/kernel_tables.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/timeline.hpp"
+#include "runtime/transfer.hpp"
 
 #include <algorithm>
 #include <cstring>

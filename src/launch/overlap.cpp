@@ -1,6 +1,7 @@
 // Keeps the promise that a result is as if every input were read before any output was written.
 
 #include "launch/call_state.hpp"
+#include "runtime/transfer.hpp"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 #include "ir/tape.hpp"
-#include "runtime/memory.hpp"
+#include "runtime/borrowed.hpp"
 
 #include <metakern/interop/opencl.hpp>
 

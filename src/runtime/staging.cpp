@@ -1,6 +1,6 @@
 #include "runtime/staging.hpp"
 
-#include "runtime/memory.hpp"
+#include "runtime/pinned.hpp"
 #include "runtime/timeline.hpp"
 
 #include <algorithm>

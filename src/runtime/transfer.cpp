@@ -1,6 +1,7 @@
 // Copies that the driver makes.
 
-#include "runtime/memory.hpp"
+#include "runtime/transfer.hpp"
+
 #include "runtime/staging.hpp"
 #include "runtime/timeline.hpp"
 
