@@ -1,8 +1,8 @@
 #include "builder/includes.hpp"
 
 #include "cache/hash.hpp"
+#include "ir/raise.hpp"
 #include "ir/spelling.hpp"
-#include "ir/tape.hpp"
 
 #include <algorithm>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "cache/build_report.hpp"
 
-#include "ir/tape.hpp"
+#include "ir/raise.hpp"
 
 #include <charconv>
 #include <sstream>

@@ -1,7 +1,7 @@
 #include "cache/disk_store.hpp"
 
 #include "cache/hash.hpp"
-#include "ir/tape.hpp"
+#include "ir/raise.hpp"
 #include "runtime/settings.hpp"
 
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 
 #include "cache/build_report.hpp"
 #include "cache/ptx_repair.hpp"
-#include "ir/tape.hpp"
+#include "ir/raise.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/timeline.hpp"
 

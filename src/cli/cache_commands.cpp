@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "ir/tape.hpp"
+#include "ir/raise.hpp"
 #include "runtime/json.hpp"
 
 #include <fmt/chrono.h>

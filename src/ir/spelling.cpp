@@ -1,6 +1,6 @@
 #include "ir/spelling.hpp"
 
-#include "ir/tape.hpp"
+#include "ir/raise.hpp"
 
 #include <algorithm>
 #include <bit>

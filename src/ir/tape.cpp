@@ -4,19 +4,6 @@
 
 namespace metakern::detail {
 
-void counted::release() const noexcept {
-    if (__atomic_sub_fetch(&owners_, 1, __ATOMIC_ACQ_REL) == 0)
-        delete this;
-}
-
-bool counted::retain_if_owned() const noexcept {
-    long seen = __atomic_load_n(&owners_, __ATOMIC_RELAXED);
-    while (seen != 0 && !__atomic_compare_exchange_n(&owners_, &seen, seen + 1, true, __ATOMIC_ACQUIRE,
-                                                     __ATOMIC_RELAXED)) {
-    }
-    return seen != 0;
-}
-
 void tape::truncate(node_id first) {
     if (first >= size())
         return;
@@ -105,10 +92,6 @@ address_space tape::space_of(node_id array) const {
             return (n.flags & flag::in_private) != 0 ? address_space::private_ : address_space::global;
         default: return address_space::global;
     }
-}
-
-std::string to_string(place where) {
-    return where.file == nullptr ? "an unknown place" : fmt::format("{}:{}", where.file, where.line);
 }
 
 } // namespace metakern::detail

@@ -2,11 +2,10 @@
 
 // The one representation that expressions, lambdas, typed kernels and streams record onto.
 
+#include "ir/raise.hpp"
+
 #include <metakern/detail/parameters.hpp>
 #include <metakern/detail/shared.hpp>
-#include <metakern/error.hpp>
-
-#include <fmt/core.h>
 
 #include <string>
 #include <vector>
@@ -222,14 +221,6 @@ struct function_definition : counted, function_code {
 
 inline const function_definition& tape::callee(node_id id) const {
     return *functions[nodes[id].data];
-}
-
-/// "file:line", or words to the effect that it is unknown.
-std::string to_string(place where);
-
-template <class... Args>
-[[noreturn]] void raise(fmt::format_string<Args...> format, Args&&... args) {
-    throw error(fmt::format(format, std::forward<Args>(args)...));
 }
 
 } // namespace metakern::detail

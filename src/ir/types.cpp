@@ -1,5 +1,5 @@
+#include "ir/raise.hpp"
 #include "ir/spelling.hpp"
-#include "ir/tape.hpp"
 
 #include <metakern/tuple.hpp>
 

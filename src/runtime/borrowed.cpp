@@ -1,6 +1,6 @@
 #include "runtime/borrowed.hpp"
 
-#include "ir/tape.hpp"
+#include "ir/raise.hpp"
 #include "runtime/memory.hpp"
 
 namespace metakern::detail {

@@ -1,4 +1,4 @@
-#include "ir/tape.hpp"
+#include "ir/raise.hpp"
 
 #include <metakern/detail/checks.hpp>
 

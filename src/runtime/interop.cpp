@@ -1,4 +1,4 @@
-#include "ir/tape.hpp"
+#include "ir/raise.hpp"
 #include "runtime/borrowed.hpp"
 
 #include <metakern/interop/opencl.hpp>

@@ -2,7 +2,7 @@
 
 #include "runtime/memory.hpp"
 
-#include "ir/tape.hpp"
+#include "ir/raise.hpp"
 
 #include <metakern/detail/checks.hpp>
 

@@ -1,6 +1,6 @@
 #include "runtime/settings.hpp"
 
-#include "ir/tape.hpp"
+#include "ir/raise.hpp"
 
 #include <cstdlib>
 

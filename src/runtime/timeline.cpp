@@ -1,6 +1,6 @@
 #include "runtime/timeline.hpp"
 
-#include "ir/tape.hpp"
+#include "ir/raise.hpp"
 #include "runtime/json.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/state.hpp"
