@@ -1,6 +1,6 @@
 // The map skeleton: one fragment at every position of a vector or matrix.
 
-#include "skeletons/tuning.hpp"
+#include "skeletons/chunks.hpp"
 
 #include <optional>
 

@@ -1,5 +1,6 @@
 // Along rows on a CPU: each work-item folds a contiguous share, many packets to a block.
 
+#include "skeletons/chunks.hpp"
 #include "skeletons/reduction.hpp"
 
 namespace metakern::skeleton {
