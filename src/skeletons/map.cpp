@@ -31,9 +31,8 @@ private:
 void map_on_cpu(call& c, std::string_view name, const fragment& body, const traits& found) {
     const shape extent = found.extent;
     const unsigned lanes = lanes_for(found, c.plan());
-    const bool streams = lanes > 1 && c.plan().stream_bytes != 0 && !found.updates_in_place &&
-                         extent.size() * found.bytes > c.plan().stream_bytes &&
-                         extent.cols >= 8 * cpu_granule;
+    const bool streams =
+        streaming_pays(extent.size(), lanes, found, c.plan()) && extent.cols >= 8 * cpu_granule;
     const chunks cut(extent, cpu_items_for(extent.size(), found, c.plan()), cpu_granule);
     const chunk_loop loop(extent, cut);
     const std::optional<row_shift> shift =

@@ -43,7 +43,7 @@ tiling choose_tiling(const radix_job& job) {
 /// The first element of this work-item, whose others follow `team` apart.
 position first_item(const tiling& t) {
     const index32 member = index32(local_id()) % t.team;
-    return named("first", group_id() * t.size + ((index32(local_id()) - member) * t.items + member));
+    return named("first", group_id() * t.size + start_in_tile(member, t.items));
 }
 
 /// Adds how often each digit of every pass occurs to `totals`.

@@ -46,8 +46,7 @@ void scan_on_cpu(const scan_job& job) {
     const unsigned packets = job.found.has_maths ? 1 : job.request.commutes ? 8 : 4;
     const std::size_t tile_size =
         std::max<std::size_t>(std::bit_floor(cpu_tile_bytes / job.found.widest), 1024);
-    const bool streams = lanes > 1 && c.plan().stream_bytes != 0 && !job.found.updates_in_place &&
-                         n * job.found.bytes > c.plan().stream_bytes;
+    const bool streams = streaming_pays(n, lanes, job.found, c.plan());
     if (streams)
         c.stream_aligned_stores(lanes);
     c.prefetch_inputs();
@@ -105,8 +104,7 @@ public:
         : job_(job), chain_(chain), lanes_(lanes),
           width_(std::min(lanes, lanes_for(job.found, job.c.plan()))), steps_(steps),
           team_(job.c.plan().warps ? warp::size : 1), member_(named("member", index32(local_id()) % team_)),
-          first_(named("first", first + ((index32(local_id()) - member_) * steps + member_) * lanes)),
-          size_(size), whole_(whole) {}
+          first_(named("first", first + start_in_tile(member_, steps) * lanes)), size_(size), whole_(whole) {}
 
     /// Past the end, the last element stands in. It changes no result that is kept.
     void load() {

@@ -53,8 +53,7 @@ void select_on_gpu(const selection& job, tile_chain& chain, type total_type, std
     const unsigned team = job.c.plan().warps ? warp::size : 1;
     chain.launch(job.request.name, steps, group, [&](const position& tile) {
         const index32 member = named("member", index32(local_id()) % team);
-        const position first =
-            named("first", tile * (group * steps) + ((index32(local_id()) - member) * steps + member));
+        const position first = named("first", tile * (group * steps) + start_in_tile(member, steps));
         const auto votes = [&](const val<bool>& keeps) {
             return team == 1 ? index32(keeps) : warp::ballot(keeps);
         };

@@ -33,6 +33,18 @@ inline unsigned lanes_for(const traits& found, const schedule& plan) {
                                             plan.gpu && found.has_maths ? 4 : max_lanes));
 }
 
+/// Whether a CPU's stores at so many positions should bypass the cache.
+inline bool streaming_pays(std::size_t positions, unsigned lanes, const traits& found, const schedule& plan) {
+    return lanes > 1 && plan.stream_bytes != 0 && !found.updates_in_place &&
+           positions * found.bytes > plan.stream_bytes;
+}
+
+/// Where this work-item starts in its group's tile, if each team takes `items` runs of one item for each
+/// member.
+inline index32 start_in_tile(const index32& member, unsigned items) {
+    return (index32(local_id()) - member) * items + member;
+}
+
 /// How many CPU work-items share `positions`. Waking another core costs about as much as the least that each
 /// gets.
 inline std::size_t cpu_items_for(std::size_t positions, const traits& found, const schedule& plan) {
