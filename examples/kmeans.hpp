@@ -7,7 +7,6 @@
 #include <cmath>
 #include <cstdint>
 
-#include <algorithm>
 #include <stdexcept>
 #include <vector>
 

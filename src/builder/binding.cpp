@@ -2,11 +2,8 @@
 
 #include "builder/function.hpp"
 #include "ir/replay.hpp"
-#include "ir/spelling.hpp"
 
 #include <metakern/kernel.hpp>
-
-#include <algorithm>
 
 namespace metakern::detail {
 namespace {

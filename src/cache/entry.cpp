@@ -2,6 +2,7 @@
 
 #include "cache/hash.hpp"
 
+#include <array>
 #include <cstring>
 
 namespace metakern::detail {

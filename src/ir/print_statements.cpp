@@ -106,7 +106,7 @@ void body_printer::declare_parameters() {
             n.data + (n.op == opcode::input || n.op == opcode::array_input ? 0 : declared);
         const auto add = [&](part is, std::size_t bytes, std::string_view type_name,
                              const std::string& name) {
-            parameters.push_back({is, id, slot, bytes});
+            parameters.push_back({is, slot, bytes});
             declarations.push_back(fmt::format("{} {}", type_name, name));
         };
         if (!is_array(n.op)) {
@@ -127,7 +127,7 @@ void body_printer::declare_parameters() {
             add(part::size, 8, "ulong", size_names_[id]);
     }
     if (uses_fault_) {
-        parameters.push_back({part::fault, 0, 0, 8});
+        parameters.push_back({part::fault, 0, 8});
         declarations.push_back(fmt::format("global uint* {}", fault_name));
     }
     if (definition_ != nullptr && definition_->value_last) {

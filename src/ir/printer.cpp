@@ -124,7 +124,7 @@ const printed_function& program_printer::function(const function_definition& def
         for (std::size_t k = 0; k < definition.parameters.size(); ++k)
             result.parameters.push_back({definition.parameters[k].is_array ? printed_parameter::part::pointer
                                                                            : printed_parameter::part::value,
-                                         0, k, 0});
+                                         k, 0});
         code.add(definition.source, definition.where);
     }
     const std::string identity = fmt::format("{} {} {}\n{}", definition.result.name(), definition.name,

@@ -17,7 +17,6 @@ struct printed_parameter {
         region, ///< of a hand-written kernel: a pointer that includes its offset
     };
     part is;
-    node_id node;      ///< on the printed tape
     std::size_t slot;  ///< its binding
     std::size_t bytes; ///< of the value, or of one element of local memory
 };

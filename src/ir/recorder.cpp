@@ -35,6 +35,10 @@ recorder* find_stream(std::uint32_t serial) {
     return found == streams().by_serial.end() ? nullptr : found->second;
 }
 
+recorder* active_or_null() {
+    return running != nullptr ? running : find_stream(last_stream);
+}
+
 std::uint32_t next_serial() {
     // Threads draw in batches, so that calls share no cache line.
     constexpr std::uint32_t batch = 256;
@@ -279,10 +283,6 @@ recorder& active(std::initializer_list<const operand*> hints) {
 recorder& active(operands hints) {
     const auto traced = std::find_if(hints.begin(), hints.end(), handle_of);
     return traced == hints.end() ? active() : active({&*traced});
-}
-
-recorder* active_or_null() {
-    return running != nullptr ? running : find_stream(last_stream);
 }
 
 void register_stream(recorder& stream) {

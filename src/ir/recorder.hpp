@@ -137,7 +137,6 @@ private:
 /// The recorder of the running lambda; else the stream that an operand belongs to; else the stream used last.
 recorder& active(std::initializer_list<const operand*> hints = {});
 recorder& active(operands hints);
-recorder* active_or_null();
 
 /// Streams outlive any one call, so they are found by their serial number.
 void register_stream(recorder& stream);

@@ -30,6 +30,11 @@ bool is_word_char(char c) {
     return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+bool is_identifier(std::string_view name) {
+    return !name.empty() && (name[0] < '0' || name[0] > '9') &&
+           std::all_of(name.begin(), name.end(), is_word_char);
+}
+
 constexpr std::string_view reserved_words =
     "auto break case const continue default do else enum extern for goto if inline register restrict return "
     "signed "
@@ -165,11 +170,6 @@ std::string preamble::text() const {
         text += fmt::format("}} {};\n\n", t.name());
     }
     return text;
-}
-
-bool is_identifier(std::string_view name) {
-    return !name.empty() && (name[0] < '0' || name[0] > '9') &&
-           std::all_of(name.begin(), name.end(), is_word_char);
 }
 
 bool is_reserved(std::string_view name) {

@@ -41,7 +41,6 @@ private:
     std::vector<type> structs_;
 };
 
-bool is_identifier(std::string_view name);
 /// Whether OpenCL C gives `name` a meaning of its own.
 bool is_reserved(std::string_view name);
 /// Throws unless `name` is an identifier. `what` says whose name it is.

@@ -53,8 +53,7 @@ void run_block(recorder& r, node_id opener, block_body body) {
     r.fill(opener, body);
 }
 
-} // namespace
-
+/// Throws inside an algorithm's lambda or a view and, unless `functions_may`, inside a device function.
 void require_kernel_body(const recorder& r, std::string_view what, bool functions_may) {
     if (r.inside([](opcode op) { return op == opcode::section; }))
         raise("{} cannot stand in an algorithm's lambda or in a view, near {}: write an mk::kernel, or take "
@@ -65,6 +64,8 @@ void require_kernel_body(const recorder& r, std::string_view what, bool function
         raise("{} cannot stand in a device function, near {}: put it in the kernel's body", what,
               to_string(r.current_place()));
 }
+
+} // namespace
 
 handle declare(type t, const operand* initial, std::string_view name, place where) {
     if (!name.empty())

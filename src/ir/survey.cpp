@@ -165,17 +165,14 @@ void survey::note_statement(const tape& code, node_id id, bool masked) {
         case opcode::end:
         case opcode::loop_test:
         case opcode::result: break;
-        default:
-            widenable = false;
-            plain_stores = plain_stores && n.op == opcode::private_array;
-            needs_group = needs_group || n.op == opcode::barrier || is_raw(n.op);
+        default: widenable = false; plain_stores = plain_stores && n.op == opcode::private_array;
     }
 }
 
 void survey::run(tape& code, const bindings& bound, shape extent) {
     accesses.clear();
     widenable = plain_stores = true;
-    uses_position = has_divergent_loops = has_maths = needs_group = traps_in_loop_ = breaks_ = false;
+    uses_position = has_divergent_loops = has_maths = traps_in_loop_ = breaks_ = false;
     cost = 0;
     facts_.assign(code.size(), {});
     for (node_id id = 0; id < code.size(); ++id) {

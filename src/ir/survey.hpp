@@ -40,8 +40,7 @@ public:
     bool has_divergent_loops = false;
     bool has_maths = false;
     bool plain_stores = true; ///< every store is an algorithm's output, outside control flow
-    bool needs_group = false;
-    unsigned cost = 0; ///< roughly, instructions at each position
+    unsigned cost = 0;        ///< roughly, instructions at each position
 
 private:
     struct facts {

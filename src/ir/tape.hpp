@@ -177,26 +177,9 @@ constexpr bool is_array(opcode op) {
            op == opcode::private_array;
 }
 
-/// A device function: OpenCL C text, or a tape. A tape's bindings are further parameters, after the declared
-/// ones.
-struct function_code {
-    std::string name;
-    type result;
-    std::vector<parameter> parameters;
-    std::string source;
-    std::vector<shared<const function_definition>> uses;
-    tape body;
-    place where;
-    bool has_effects = false;
-    bool can_trap = true;
-    bool needs_group = false; ///< it has a barrier, or text that may
-    bool widenable = false;   ///< its tape can be inlined into widened code
-    bool value_last = false;  ///< its last declared parameter is printed after all others, for an open call
-};
+struct storage;
 
 /// One argument of a launch, as the runtime needs it.
-struct storage;
-enum class role : std::uint8_t;
 struct binding {
     enum class form : std::uint8_t { value, memory, host, local };
     form is = form::value;
@@ -213,7 +196,21 @@ struct bindings {
     std::vector<std::byte> bytes;
 };
 
-struct function_definition : counted, function_code {
+/// A device function: OpenCL C text, or a tape. A tape's bindings are further parameters, after the declared
+/// ones.
+struct function_definition : counted {
+    std::string name;
+    type result;
+    std::vector<parameter> parameters;
+    std::string source;
+    std::vector<shared<const function_definition>> uses;
+    tape body;
+    place where;
+    bool has_effects = false;
+    bool can_trap = true;
+    bool needs_group = false; ///< it has a barrier, or text that may
+    bool widenable = false;   ///< its tape can be inlined into widened code
+    bool value_last = false;  ///< its last declared parameter is printed after all others, for an open call
     std::uint64_t serial = 0; ///< stands for the definition in keys
     bindings captured;
     std::vector<node_id> written; ///< of the captured buffers

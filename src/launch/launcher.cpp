@@ -184,7 +184,7 @@ void throw_if_faulted(call_state& call, const launchable& kernel) {
     read_bytes(call.on->state(), memory, 0, {1, sizeof fault, sizeof fault}, &fault);
     if (fault.site == 0)
         return;
-    zero_bytes(call.on->state(), memory, 0, workspace::mailbox_bytes);
+    zero_bytes(call.on->state(), memory, workspace::mailbox_bytes);
     raise("an index is out of range in the kernel {}: index {}, size {}, at {}", kernel.printed.name,
           std::int64_t(fault.index), fault.size, to_string(kernel.printed.check_places.at(fault.site - 1)));
 }

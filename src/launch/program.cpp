@@ -118,7 +118,7 @@ std::vector<printed_parameter> match_arguments(const call_state& call, const pro
         parameters.push_back({is_value   ? part::value
                               : is_local ? part::local_memory
                                          : part::region,
-                              given.node, k, given.element.size()});
+                              k, given.element.size()});
     }
     return parameters;
 }

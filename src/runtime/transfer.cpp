@@ -101,20 +101,20 @@ void copy_bytes(queue_state& on, storage& source, std::size_t offset, storage& t
         });
 }
 
-void zero_bytes(queue_state& on, storage& target, std::size_t offset, std::size_t bytes) {
+void zero_bytes(queue_state& on, storage& target, std::size_t bytes) {
     if (bytes != 0)
         run_command(on, {&target}, "zero a buffer", false, [&](cl::Event* done) {
             const cl::Buffer& buffer = target.memory.buffer;
-            return (offset | bytes) % sizeof(cl_uint4) == 0
-                       ? on.handle.enqueueFillBuffer(buffer, cl_uint4{}, offset, bytes, nullptr, done)
-                       : on.handle.enqueueFillBuffer(buffer, cl_uchar{}, offset, bytes, nullptr, done);
+            return bytes % sizeof(cl_uint4) == 0
+                       ? on.handle.enqueueFillBuffer(buffer, cl_uint4{}, 0, bytes, nullptr, done)
+                       : on.handle.enqueueFillBuffer(buffer, cl_uchar{}, 0, bytes, nullptr, done);
         });
 }
 
 void zero(const region& fresh, std::size_t element_size) {
     const std::size_t whole_words =
         (fresh.count * element_size + sizeof(cl_uint4) - 1) / sizeof(cl_uint4) * sizeof(cl_uint4);
-    zero_bytes(queue_for(fresh), *fresh.buffer, 0, std::min(whole_words, fresh.buffer->memory.capacity));
+    zero_bytes(queue_for(fresh), *fresh.buffer, std::min(whole_words, fresh.buffer->memory.capacity));
 }
 
 region duplicate(const region& source, std::size_t element_size) {

@@ -8,6 +8,6 @@ namespace metakern::detail {
 void write_bytes(queue_state& on, storage& target, std::size_t offset, pitched layout, const void* host);
 void read_bytes(queue_state& on, storage& source, std::size_t offset, pitched layout, void* host);
 void copy_bytes(queue_state& on, storage& source, std::size_t offset, storage& target, std::size_t bytes);
-void zero_bytes(queue_state& on, storage& target, std::size_t offset, std::size_t bytes);
+void zero_bytes(queue_state& on, storage& target, std::size_t bytes);
 
 } // namespace metakern::detail

@@ -10,7 +10,7 @@ namespace {
 
 shared<storage> create_zeroed(queue_state& on, std::size_t bytes) {
     auto made = share<storage>(*on.context, create_block(on, bytes));
-    zero_bytes(on, *made, 0, bytes);
+    zero_bytes(on, *made, bytes);
     return made;
 }
 

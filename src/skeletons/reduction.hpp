@@ -6,8 +6,6 @@
 
 #include "skeletons/reducer.hpp"
 
-#include <optional>
-
 namespace metakern::skeleton {
 
 /// A reduction as the host knows it on every call.
@@ -45,8 +43,8 @@ public:
     /// The scalar block of `count` packets of `lanes` pixels, from `col` on in a row of `cols` pixels.
     [[nodiscard]] leaves block(const position& row, const position& col, unsigned count, unsigned lanes,
                                const position& cols) const;
-    void add(variables& total, const leaves& block, unsigned lanes = 1) const {
-        total.set(rules_->merge(total.get(), rules_->promote(block), lanes));
+    void add(variables& total, const leaves& block) const {
+        total.set(rules_->merge(total.get(), rules_->promote(block), 1));
     }
     /// Merges the totals of a team, or with none of the group.
     [[nodiscard]] leaves merge_team(const leaves& total, const index32* team) const;
