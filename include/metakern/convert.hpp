@@ -50,7 +50,7 @@ struct bit_cast_op {
 /// `static_cast<T>(x)`. Casting a number to a vec fills every lane.
 template <storable T, operand A>
 auto cast(const A& x) {
-    if constexpr (detail::lane_count < T >> 1 && number<detail::plain_t<A>>)
+    if constexpr (detail::lane_count<T> != 1 && number<detail::plain_t<A>>)
         return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
             return make<T>(((void)Lane, x)...);
         }

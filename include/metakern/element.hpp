@@ -49,8 +49,7 @@ public:
     /// @}
     METAKERN_UPDATES(&&)
     METAKERN_REFUSE_UPDATES(&, "metakern: after 'auto x = a[i]', x is the value that was read: assign to "
-                               "a[i], or "
-                               "declare an mk::var")
+                               "a[i], or declare an mk::var")
 
     [[nodiscard]] auto metakern_storer() const {
         return [this](const position& at, const detail::handle& x) {

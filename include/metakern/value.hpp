@@ -335,14 +335,17 @@ public:
     METAKERN_RENAME(%)
     METAKERN_RENAME(&)
     METAKERN_RENAME(|)
-    METAKERN_RENAME(^) METAKERN_RENAME(<<) METAKERN_RENAME(>>)
+    METAKERN_RENAME(^)
+    METAKERN_RENAME(<<)
+    METAKERN_RENAME(>>)
     /// @}
 #undef METAKERN_RENAME
-        METAKERN_REFUSE_UPDATES(const&,
-                                "metakern: this is read-only: write through an mk::span<T> without const, or "
-                                "copy the value into an mk::var and change that")
+    METAKERN_REFUSE_UPDATES(const&,
+                            "metakern: this is read-only: write through an mk::span<T> without const, or "
+                            "copy the value into an mk::var and change that")
 
-            private : std::uint64_t metakern_home = detail::current_block();
+private:
+    std::uint64_t metakern_home = detail::current_block();
 };
 
 /// Takes the type that the operand stands for.
@@ -415,8 +418,7 @@ public:
     void operator=(const detail::assigned<T>& x) && { metakern_update(detail::operation::none, x); }
     METAKERN_UPDATES(&&)
     METAKERN_REFUSE_UPDATES(&, "metakern: after 'auto x = a[i]', x is the value that was read: assign to "
-                               "a[i], or "
-                               "declare an mk::var")
+                               "a[i], or declare an mk::var")
 
 private:
     void metakern_update(detail::operation op, const detail::assigned<T>& x) {

@@ -149,11 +149,14 @@ public:
     METAKERN_IN_PLACE(%)
     METAKERN_IN_PLACE(&)
     METAKERN_IN_PLACE(|)
-    METAKERN_IN_PLACE(^) METAKERN_IN_PLACE(<<) METAKERN_IN_PLACE(>>)
+    METAKERN_IN_PLACE(^)
+    METAKERN_IN_PLACE(<<)
+    METAKERN_IN_PLACE(>>)
 #undef METAKERN_IN_PLACE
 
-        private : template <class Matrix>
-                  static auto cell(Matrix& m, const position& row, const position& col, place where) {
+private:
+    template <class Matrix>
+    static auto cell(Matrix& m, const position& row, const position& col, place where) {
         const auto view = detail::view_of(m);
         const detail::handle node = detail::load_directly(
             {row, where}, [&](const position& at) { return view.load(at, col).metakern_node; });

@@ -12,8 +12,8 @@ struct vendor {
     std::size_t prefetch_bytes = 0; ///< how far a CPU fetches ahead of a read
 };
 
-/// Consecutive elements from `array[index]` on. `flags` say whether they are aligned, or should bypass the
-/// cache.
+/// Consecutive elements from `array[index]` on. `flags` say whether they are aligned, or streaming: a load is
+/// then fetched ahead, and a store bypasses the cache.
 node_id load_packet(recorder& r, vendor target, node_id array, node_id index, type packet,
                     std::uint8_t flags);
 void store_packet(recorder& r, vendor target, node_id array, node_id index, node_id packet,

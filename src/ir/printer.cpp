@@ -114,8 +114,7 @@ const printed_function& program_printer::function(const function_definition& def
         body_printer printer(*this, definition.body, &definition, options.check_bounds && !keeps_name);
         if (keeps_name && printer.parameters.size() != definition.parameters.size())
             raise("text cannot call the function {} of {}, since it uses a span's size or a captured vector: "
-                  "call it as "
-                  "a typed value",
+                  "call it as a typed value",
                   definition.name, to_string(definition.where));
         result.parameters = std::move(printer.parameters);
         declarations = std::move(printer.declarations);

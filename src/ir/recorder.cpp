@@ -58,8 +58,7 @@ recorder& stream_for(const handle* value) {
         recorder* owner = find_stream(value->trace);
         if (owner == nullptr)
             raise("a device value made near {} is used after its trace has ended: it lives only while the "
-                  "lambda or "
-                  "meta_kernel that made it does",
+                  "lambda or meta_kernel that made it does",
                   to_string(value->where));
         last_stream = value->trace;
         return *owner;
@@ -67,8 +66,7 @@ recorder& stream_for(const handle* value) {
     recorder* last = find_stream(last_stream);
     if (last == nullptr)
         raise("device code outside a kernel: put it in the lambda of an mk::kernel or of an algorithm, or "
-              "after "
-              "making an mk::meta_kernel");
+              "after making an mk::meta_kernel");
     return *last;
 }
 
@@ -105,8 +103,7 @@ node_id recorder::add(const spec& what, std::span<const node_id> operand_list) {
     const node_id id = code.size();
     if (id >= max_trace_nodes)
         raise("the trace near {} has more than {} operations: turn a host loop into mk::for_, or move "
-              "repeated code "
-              "into an mk::function",
+              "repeated code into an mk::function",
               to_string(place_), max_trace_nodes);
     const bool everywhere = is_leaf(what.op) && what.op != opcode::input;
     code.nodes.push_back({what.op, what.flags, what.type, everywhere ? 0 : block_,
@@ -312,8 +309,7 @@ void check_rebinding(std::uint64_t home, const handle& old_value) {
     for (node_id b = r->block(); b > node_id(home); b = r->code[b - 1].block) {
         if (r->code[b - 1].op != opcode::section)
             raise("an mk::val made near {} is assigned inside the device loop or branch at {}, which would "
-                  "rename it once "
-                  "on the host: declare it as an mk::var",
+                  "rename it once on the host: declare it as an mk::var",
                   to_string(old_value.where), to_string(r->code.places[b - 1]));
     }
 }

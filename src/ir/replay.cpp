@@ -150,8 +150,7 @@ private:
             return replay_section(r_, r_.code.operand(x[0].node, 1), std::array{as_position(x[1])}, {});
         if (n.op == opcode::raw_hole || !source_.callee(id).source.empty())
             raise("OpenCL C text needs a pointer, near {}, but the kernel was passed a view that is not "
-                  "contiguous: copy it "
-                  "into a vector",
+                  "contiguous: copy it into a vector",
                   to_string(source_.places[id]));
         return inline_call(id, x);
     }

@@ -57,8 +57,7 @@ void run_block(recorder& r, node_id opener, block_body body) {
 void require_kernel_body(const recorder& r, std::string_view what, bool functions_may) {
     if (r.inside([](opcode op) { return op == opcode::section; }))
         raise("{} cannot stand in an algorithm's lambda or in a view, near {}: write an mk::kernel, or take "
-              "positions "
-              "from mk::counting",
+              "positions from mk::counting",
               what, to_string(r.current_place()));
     if (!functions_may && r.kind() == trace_kind::function)
         raise("{} cannot stand in a device function, near {}: put it in the kernel's body", what,

@@ -28,8 +28,7 @@ void check_group(const grid& over, grouping policy, const launchable& kernel, co
                   on.info.max_group_size, on.info.name);
         if (policy == grouping::exact && over.size()[d] % n != 0)
             raise("groups of {} do not divide the grid of {} for {}. Only a typed kernel with no barrier or "
-                  "group call is padded: round "
-                  "the grid up, and guard the accesses",
+                  "group call is padded: round the grid up, and guard the accesses",
                   extents_text(over.group_size(), over.dimensions()),
                   extents_text(over.size(), over.dimensions()), kernel.printed.name);
     }

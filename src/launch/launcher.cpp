@@ -63,8 +63,7 @@ void check_limits(const printed_kernel& printed, const device& on) {
     }
     if (bytes > on.info().max_argument_bytes)
         raise("the {} arguments of {} take {} bytes, over the limit on arguments of {}, {} bytes: split the "
-              "expression, or put its "
-              "numbers in a vector",
+              "expression, or put its numbers in a vector",
               printed.parameters.size(), printed.name, bytes, on.name(), on.info().max_argument_bytes);
     for (const std::string& extension : printed.extensions) {
         if (extension == "cl_khr_fp64" && !on.info().has_doubles)
@@ -137,8 +136,7 @@ private:
         cl_buffer_region window{bound.offset * bound.element.size(), bound.count * bound.element.size()};
         if (window.origin % alignment != 0)
             raise("argument {} of {} is a slice that starts at byte {}, not at a multiple of the device's "
-                  "base alignment of {}: copy it "
-                  "into a vector, or cut slices with mk::split_aligned",
+                  "base alignment of {}: copy it into a vector, or cut slices with mk::split_aligned",
                   index_ + 1, kernel_.printed.name, window.origin, alignment);
         // A sub-buffer that the user made cannot have one of its own.
         cl::Buffer parent = bound.buffer->memory.buffer;

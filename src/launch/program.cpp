@@ -172,8 +172,7 @@ defines& defines::option(std::string_view flag) {
         flag.begin(), flag.end(), [](char c) { return c > ' ' && c != '"' && c != '\'' && c != '\\'; });
     if (!flag.starts_with('-') || !is_one_word || flag.starts_with("-I") || flag.starts_with("-i"))
         raise("\"{}\" is not one compiler option: pass each apart, macros through value() or type(), and "
-              "folders through "
-              "include_path(), which the cache can follow",
+              "folders through include_path(), which the cache can follow",
               flag);
     options_ += fmt::format(" {}", flag);
     return *this;

@@ -135,8 +135,7 @@ fragment record_fragment(recorder& r, std::array<recorder::spec, 4> specs, std::
     const node_id section = record_section(r, std::span(specs).first(count), body);
     if (!r.type_of(section).is_none() && !r.code.written_arrays(section).empty())
         raise("a lambda writes to a vector, near {}, but this algorithm may run it several times for one "
-              "element: write in "
-              "mk::transform or mk::for_each",
+              "element: write in mk::transform or mk::for_each",
               to_string(r.current_place()));
     return {section, r.type_of(section)};
 }

@@ -73,8 +73,7 @@ std::string lowercase(std::string_view text) {
 [[noreturn]] void no_such_device(std::string_view wanted) {
     if (all_devices().empty())
         raise("no OpenCL device was found: install a driver, such as your GPU vendor's or, for the CPU, PoCL "
-              "(the package "
-              "pocl-opencl-icd). PoCL also needs a writable home or POCL_CACHE_DIR");
+              "(the package pocl-opencl-icd). PoCL also needs a writable home or POCL_CACHE_DIR");
     std::string listed;
     for (std::size_t index = 0; index < all_devices().size(); ++index)
         listed += fmt::format("\n  {}: {} ({})", index, all_devices()[index].name(),

@@ -59,8 +59,7 @@ block make_block(cl::Buffer buffer, std::size_t capacity) {
 std::size_t checked_bytes(const device_info& on, std::size_t count, std::size_t element_size) {
     if (count > on.max_allocation / element_size)
         raise("cannot allocate {} elements of {} bytes: the limit for one allocation on {} is {} bytes. "
-              "Split the data into "
-              "several vectors",
+              "Split the data into several vectors",
               count, element_size, on.name, on.max_allocation);
     return count * element_size;
 }

@@ -1,4 +1,4 @@
-// Copies that the driver makes.
+// Copies and fills that the driver makes.
 
 #include "runtime/transfer.hpp"
 

@@ -93,8 +93,8 @@ void select_on_gpu(const selection& job, tile_chain& chain, type total_type, std
     });
 }
 
-/// For a fragment that can be widened. A warp reads `steps` runs of packets, gathers what
-/// it keeps in local memory, and writes that out in one piece.
+/// For a fragment that can be widened. A warp reads `steps` runs of packets, gathers what it keeps in local
+/// memory, and writes that out in one piece.
 void select_packets_on_gpu(const selection& job, tile_chain& chain, type total_type, std::size_t group,
                            unsigned lanes, unsigned steps) {
     const unsigned share = warp::size * lanes * steps;

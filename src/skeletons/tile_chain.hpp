@@ -2,15 +2,13 @@
 
 // The core of the scan skeleton: gives each tile the fold of all tiles before it, in one of three ways.
 //
-// - NVIDIA: one pass. A tile publishes its own total, looks back for the nearest tile that has published its
-// prefix, and
-//   folds forward from there. That is a left fold wherever it starts, so floats give the same bits on every
-//   run.
+// - NVIDIA: one pass. A tile publishes its own total, looks back for the nearest tile that has published
+//   its prefix, and folds forward from there. Floats fold from the left, wherever that starts, and so give
+//   the same bits on every run.
 // - A CPU with a fence: one pass. Work-items draw cache-sized tiles in order, and each waits for the tile
-// before.
+//   before.
 // - Elsewhere, where OpenCL promises no progress to a waiting group: one launch for the totals, a scan of
-// those, and
-//   another launch for the results.
+//   those, and another launch for the results.
 
 #include "skeletons/leaves.hpp"
 

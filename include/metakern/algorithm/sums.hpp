@@ -72,7 +72,7 @@ using sqr_sum_t = float_or_t<T, std::conditional_t<(sizeof(T) <= 2), std::uint64
 template <class Accumulator = void, range R, reduce_option... Options>
 auto sum(const R& r, const Options&... options) {
     using result = detail::chosen_t<Accumulator, detail::sum_t<element_t<const R>>>;
-    if constexpr (detail::lane_count < result >> 1 || detail::tuple_like<result>)
+    if constexpr (detail::lane_count<result> != 1 || detail::tuple_like<result>)
         return detail::reduce_range<detail::statistic::sum, result>(detail::as_range(r), nullptr, true,
                                                                     nullptr, options...);
     else
