@@ -7,6 +7,8 @@
 
 #include <metakern/detail/checks.hpp>
 
+#include <optional>
+
 namespace metakern::detail {
 
 /// `base + row * per_row + col * per_col`, modulo 2^64.

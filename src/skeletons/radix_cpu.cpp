@@ -64,6 +64,7 @@ struct chunk_pass : sort_pass {
 
 void survey_keys(chunk_pass& p, std::size_t key_bytes) {
     const any model = named("model", p.order.bits(p.load(0U)));
+    // NOLINTNEXTLINE(misc-redundant-expression): a zero of the model's type
     var<dynamic> varying("varying", model ^ model);
     var<std::uint32_t> descents("descents", 0U);
     // Most input shows in its first batch that every pass has work.

@@ -187,7 +187,7 @@ private:
     /// Whether `x` is at least as extreme as `y`. Nothing beats a NaN.
     [[nodiscard]] any holds_out(const any& x, const any& y) const {
         const any level = largest_ ? x >= y : x <= y;
-        return type_.is_float() ? level || x != x : level;
+        return type_.is_float() ? level || x != x : level; // NOLINT(misc-redundant-expression): tests for NaN
     }
     /// Makes the first of equal values the most extreme. It is its own inverse.
     [[nodiscard]] any tie_breaker(const any& offset) const {
