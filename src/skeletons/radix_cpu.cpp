@@ -3,8 +3,7 @@
 
 #include "skeletons/radix.hpp"
 
-namespace metakern {
-namespace skeleton {
+namespace metakern::skeleton {
 namespace {
 
 constexpr unsigned radix = 256;
@@ -165,15 +164,4 @@ unsigned radix_sort_in_chunks(const radix_job& job) {
     return job.key.size() % 2;
 }
 
-} // namespace skeleton
-
-unsigned detail::radix_sort(const sort_request& request, type key, bool descending) {
-    if (request.size < 2)
-        return 0;
-    const skeleton::radix_job job{request, *queue_choice::current(), key, descending};
-    const std::optional<unsigned> side =
-        uses_tiles(skeleton::schedule_of(job.on)) ? radix_sort_in_tiles(job) : std::nullopt;
-    return side ? *side : radix_sort_in_chunks(job);
-}
-
-} // namespace metakern
+} // namespace metakern::skeleton
