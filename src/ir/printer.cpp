@@ -114,8 +114,7 @@ const printed_function& program_printer::function(const function_definition& def
         body_printer printer(*this, definition.body, &definition, options.check_bounds && !keeps_name);
         if (keeps_name && printer.parameters.size() != definition.parameters.size())
             raise("text cannot call the function {} of {}, since it uses a span's size or a captured vector: "
-                  "call it as "
-                  "a typed value",
+                  "call it as a typed value",
                   definition.name, to_string(definition.where));
         result.parameters = std::move(printer.parameters);
         declarations = std::move(printer.declarations);
@@ -124,7 +123,7 @@ const printed_function& program_printer::function(const function_definition& def
         for (std::size_t k = 0; k < definition.parameters.size(); ++k)
             result.parameters.push_back({definition.parameters[k].is_array ? printed_parameter::part::pointer
                                                                            : printed_parameter::part::value,
-                                         0, k, 0});
+                                         k, 0});
         code.add(definition.source, definition.where);
     }
     const std::string identity = fmt::format("{} {} {}\n{}", definition.result.name(), definition.name,

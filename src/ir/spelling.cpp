@@ -1,6 +1,6 @@
 #include "ir/spelling.hpp"
 
-#include "ir/tape.hpp"
+#include "ir/raise.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -30,32 +30,26 @@ bool is_word_char(char c) {
     return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+bool is_identifier(std::string_view name) {
+    return !name.empty() && (name[0] < '0' || name[0] > '9') &&
+           std::all_of(name.begin(), name.end(), is_word_char);
+}
+
 constexpr std::string_view reserved_words =
     "auto break case const continue default do else enum extern for goto if inline register restrict return "
-    "signed "
-    "sizeof static struct switch typedef union unsigned void volatile while asm typeof true false global "
-    "local "
-    "constant private generic kernel read_only write_only read_write uniform pipe complex imaginary size_t "
-    "ptrdiff_t "
-    "intptr_t uintptr_t event_t sampler_t image1d_t image2d_t image3d_t vec_step main printf barrier "
-    "mem_fence "
-    "read_mem_fence write_mem_fence prefetch shuffle shuffle2 select bitselect any all abs abs_diff add_sat "
-    "sub_sat "
-    "hadd rhadd clamp clz ctz mad_hi mad_sat mad24 mul24 mul_hi max min rotate upsample popcount degrees "
-    "radians mix "
-    "step smoothstep sign cross dot distance length normalize fast_distance fast_length fast_normalize acos "
-    "acosh "
-    "acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt ceil copysign cos cosh cospi erf erfc exp "
-    "exp2 "
-    "exp10 expm1 fabs fdim floor fma fmax fmin fmod fract frexp hypot ilogb ldexp lgamma lgamma_r log log2 "
-    "log10 "
-    "log1p logb mad maxmag minmag modf nan nextafter pow pown powr remainder remquo rint rootn round rsqrt "
-    "sin sincos "
-    "sinh sinpi sqrt tan tanh tanpi tgamma trunc isequal isnotequal isgreater isgreaterequal isless "
-    "islessequal "
-    "islessgreater isfinite isinf isnan isnormal isordered isunordered signbit get_work_dim get_global_size "
-    "get_global_id get_local_size get_local_id get_num_groups get_group_id get_global_offset atomic_add "
-    "atomic_sub "
+    "signed sizeof static struct switch typedef union unsigned void volatile while asm typeof true false "
+    "global local constant private generic kernel read_only write_only read_write uniform pipe complex "
+    "imaginary size_t ptrdiff_t intptr_t uintptr_t event_t sampler_t image1d_t image2d_t image3d_t vec_step "
+    "main printf barrier mem_fence read_mem_fence write_mem_fence prefetch shuffle shuffle2 select bitselect "
+    "any all abs abs_diff add_sat sub_sat hadd rhadd clamp clz ctz mad_hi mad_sat mad24 mul24 mul_hi max min "
+    "rotate upsample popcount degrees radians mix step smoothstep sign cross dot distance length normalize "
+    "fast_distance fast_length fast_normalize acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi "
+    "atan2pi cbrt ceil copysign cos cosh cospi erf erfc exp exp2 exp10 expm1 fabs fdim floor fma fmax fmin "
+    "fmod fract frexp hypot ilogb ldexp lgamma lgamma_r log log2 log10 log1p logb mad maxmag minmag modf nan "
+    "nextafter pow pown powr remainder remquo rint rootn round rsqrt sin sincos sinh sinpi sqrt tan tanh "
+    "tanpi tgamma trunc isequal isnotequal isgreater isgreaterequal isless islessequal islessgreater "
+    "isfinite isinf isnan isnormal isordered isunordered signbit get_work_dim get_global_size get_global_id "
+    "get_local_size get_local_id get_num_groups get_group_id get_global_offset atomic_add atomic_sub "
     "atomic_xchg atomic_inc atomic_dec atomic_cmpxchg atomic_min atomic_max atomic_and atomic_or atomic_xor "
     "NAN INFINITY MAXFLOAT HUGE_VAL HUGE_VALF NULL M_PI M_E INT_MAX INT_MIN UINT_MAX LONG_MAX LONG_MIN "
     "FLT_MAX";
@@ -165,11 +159,6 @@ std::string preamble::text() const {
         text += fmt::format("}} {};\n\n", t.name());
     }
     return text;
-}
-
-bool is_identifier(std::string_view name) {
-    return !name.empty() && (name[0] < '0' || name[0] > '9') &&
-           std::all_of(name.begin(), name.end(), is_word_char);
 }
 
 bool is_reserved(std::string_view name) {

@@ -7,6 +7,8 @@
 
 #include <metakern/detail/checks.hpp>
 
+#include <optional>
+
 namespace metakern::detail {
 
 /// `base + row * per_row + col * per_col`, modulo 2^64.
@@ -40,8 +42,7 @@ public:
     bool has_divergent_loops = false;
     bool has_maths = false;
     bool plain_stores = true; ///< every store is an algorithm's output, outside control flow
-    bool needs_group = false;
-    unsigned cost = 0; ///< roughly, instructions at each position
+    unsigned cost = 0;        ///< roughly, instructions at each position
 
 private:
     struct facts {

@@ -2,11 +2,10 @@
 
 // The one representation that expressions, lambdas, typed kernels and streams record onto.
 
+#include "ir/raise.hpp"
+
 #include <metakern/detail/parameters.hpp>
 #include <metakern/detail/shared.hpp>
-#include <metakern/error.hpp>
-
-#include <fmt/core.h>
 
 #include <string>
 #include <vector>
@@ -178,26 +177,9 @@ constexpr bool is_array(opcode op) {
            op == opcode::private_array;
 }
 
-/// A device function: OpenCL C text, or a tape. A tape's bindings are further parameters, after the declared
-/// ones.
-struct function_code {
-    std::string name;
-    type result;
-    std::vector<parameter> parameters;
-    std::string source;
-    std::vector<shared<const function_definition>> uses;
-    tape body;
-    place where;
-    bool has_effects = false;
-    bool can_trap = true;
-    bool needs_group = false; ///< it has a barrier, or text that may
-    bool widenable = false;   ///< its tape can be inlined into widened code
-    bool value_last = false;  ///< its last declared parameter is printed after all others, for an open call
-};
+struct storage;
 
 /// One argument of a launch, as the runtime needs it.
-struct storage;
-enum class role : std::uint8_t;
 struct binding {
     enum class form : std::uint8_t { value, memory, host, local };
     form is = form::value;
@@ -214,7 +196,21 @@ struct bindings {
     std::vector<std::byte> bytes;
 };
 
-struct function_definition : counted, function_code {
+/// A device function: OpenCL C text, or a tape. A tape's bindings are further parameters, after the declared
+/// ones.
+struct function_definition : counted {
+    std::string name;
+    type result;
+    std::vector<parameter> parameters;
+    std::string source;
+    std::vector<shared<const function_definition>> uses;
+    tape body;
+    place where;
+    bool has_effects = false;
+    bool can_trap = true;
+    bool needs_group = false; ///< it has a barrier, or text that may
+    bool widenable = false;   ///< its tape can be inlined into widened code
+    bool value_last = false;  ///< its last declared parameter is printed after all others, for an open call
     std::uint64_t serial = 0; ///< stands for the definition in keys
     bindings captured;
     std::vector<node_id> written; ///< of the captured buffers
@@ -222,14 +218,6 @@ struct function_definition : counted, function_code {
 
 inline const function_definition& tape::callee(node_id id) const {
     return *functions[nodes[id].data];
-}
-
-/// "file:line", or words to the effect that it is unknown.
-std::string to_string(place where);
-
-template <class... Args>
-[[noreturn]] void raise(fmt::format_string<Args...> format, Args&&... args) {
-    throw error(fmt::format(format, std::forward<Args>(args)...));
 }
 
 } // namespace metakern::detail

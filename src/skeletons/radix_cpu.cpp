@@ -3,8 +3,7 @@
 
 #include "skeletons/radix.hpp"
 
-namespace metakern {
-namespace skeleton {
+namespace metakern::skeleton {
 namespace {
 
 constexpr unsigned radix = 256;
@@ -64,6 +63,7 @@ struct chunk_pass : sort_pass {
 
 void survey_keys(chunk_pass& p, std::size_t key_bytes) {
     const any model = named("model", p.order.bits(p.load(0U)));
+    // NOLINTNEXTLINE(misc-redundant-expression): a zero of the model's type
     var<dynamic> varying("varying", model ^ model);
     var<std::uint32_t> descents("descents", 0U);
     // Most input shows in its first batch that every pass has work.
@@ -164,15 +164,4 @@ unsigned radix_sort_in_chunks(const radix_job& job) {
     return job.key.size() % 2;
 }
 
-} // namespace skeleton
-
-unsigned detail::radix_sort(const sort_request& request, type key, bool descending) {
-    if (request.size < 2)
-        return 0;
-    const skeleton::radix_job job{request, *queue_choice::current(), key, descending};
-    const std::optional<unsigned> side =
-        uses_tiles(skeleton::schedule_of(job.on)) ? radix_sort_in_tiles(job) : std::nullopt;
-    return side ? *side : radix_sort_in_chunks(job);
-}
-
-} // namespace metakern
+} // namespace metakern::skeleton
