@@ -84,6 +84,7 @@ void store_through_warp(recorder& r, node_id array, node_id index, node_id packe
     const uint left = (whole ? 0 : head) | (joins >> after & 1 ? 0 : head ^ {all});
     if (left != 0) {{
 {edges}    }}
+    __asm__ volatile("bar.warp.sync %0;" :: "r"(active) : "memory");
 }}
 )",
         "name"_a = name, "element"_a = element_name(t), "packet"_a = t.name(), "bytes"_a = t.size(),
@@ -124,6 +125,60 @@ void store_whole(recorder& r, node_id array, node_id index, node_id packet, bool
                 {array, index, packet});
 }
 
+/// A packet may be aligned after all, as some of a stencil's are, and then takes one instruction.
+node_id load_if_aligned(recorder& r, node_id array, node_id index, type packet) {
+    const std::string name = fmt::format("mk_load_{}", packet.name());
+    const std::string source = fmt::format(R"({0} {1}(global const {2}* array, ulong i) {{
+    return (size_t)(array + i) % 16 == 0 ? *(global const {0}*)(array + i) : vload{3}(0, array + i);
+}}
+)",
+                                           packet.name(), name, element_name(packet), packet.lanes());
+    return call_helper(r, name, packet, effect::none, source, {array, index});
+}
+
+/// NVIDIA moves at most four lanes at once, so more narrow ones go as words.
+bool is_cut_in_fours(type packet) {
+    return packet.lanes() > 4 && packet.size() <= 16;
+}
+
+type words_of(type packet) {
+    return {kind::uint32, unsigned(packet.size() / 4)};
+}
+
+/// Passes `words` through empty assembly, so that the compiler cannot turn them back into narrow lanes.
+std::string hide_words(type packet) {
+    std::string lines;
+    for (unsigned k = 0; k < words_of(packet).lanes(); ++k)
+        lines +=
+            fmt::format("    {{ uint w = words.s{0}; __asm__(\"\" : \"+r\"(w)); words.s{0} = w; }}\n", k);
+    return lines;
+}
+
+node_id load_as_words(recorder& r, node_id array, node_id index, type packet) {
+    const std::string name = fmt::format("mk_load_aligned_{}", packet.name());
+    const std::string source =
+        fmt::format(R"({0} {1}(global const {2}* array, ulong i) {{
+    {3} words = *(global const {3}*)(array + i);
+{4}    return as_{0}(words);
+}}
+)",
+                    packet.name(), name, element_name(packet), words_of(packet).name(), hide_words(packet));
+    return call_helper(r, name, packet, effect::none, source, {array, index});
+}
+
+void store_as_words(recorder& r, node_id array, node_id index, node_id packet) {
+    const type t = r.type_of(packet);
+    const std::string name = fmt::format("mk_store_aligned_{}", t.name());
+    const std::string source =
+        fmt::format(R"(void {1}(global {2}* array, ulong i, {0} x) {{
+    {3} words = as_{3}(x);
+{4}    *(global {3}*)(array + i) = words;
+}}
+)",
+                    t.name(), name, element_name(t), words_of(t).name(), hide_words(t));
+    call_helper(r, name, {}, effect::some, source, {array, index, packet});
+}
+
 } // namespace
 
 node_id load_packet(recorder& r, vendor target, node_id array, node_id index, type packet,
@@ -131,15 +186,10 @@ node_id load_packet(recorder& r, vendor target, node_id array, node_id index, ty
     const bool aligned = (flags & flag::aligned) != 0;
     if (!aligned && target.nvidia && packet.with_lanes(1).size() < 4 && packet.size() >= 4)
         return load_through_words(r, array, index, packet);
-    if (!aligned && target.nvidia && packet.size() == 16) {
-        // It may be aligned after all, as some of a stencil's loads are, and then takes one instruction.
-        const std::string name = fmt::format("mk_load_{}", packet.name());
-        const std::string source =
-            fmt::format("{0} {1}(global const {2}* array, ulong i) {{\n    return (size_t)(array + i) % 16 "
-                        "== 0 ? *(global const {0}*)(array + i) : vload{3}(0, array + i);\n}}\n",
-                        packet.name(), name, element_name(packet), packet.lanes());
-        return call_helper(r, name, packet, effect::none, source, {array, index});
-    }
+    if (!aligned && target.nvidia && packet.size() == 16)
+        return load_if_aligned(r, array, index, packet);
+    if (aligned && target.nvidia && is_cut_in_fours(packet))
+        return load_as_words(r, array, index, packet);
     const bool reads_ahead = (flags & flag::streaming) != 0;
     if (target.pocl_cpu && (reads_ahead || !aligned))
         return load_whole(r, array, index, packet,
@@ -156,6 +206,8 @@ void store_packet(recorder& r, vendor target, node_id array, node_id index, node
         store_whole(r, array, index, packet, streams);
     } else if ((flags & flag::aligned) == 0 && target.nvidia && t.size() >= 4 && t.size() <= 16) {
         store_through_warp(r, array, index, packet, (flags & flag::backwards) != 0);
+    } else if ((flags & flag::aligned) != 0 && target.nvidia && is_cut_in_fours(t)) {
+        store_as_words(r, array, index, packet);
     } else {
         r.add({opcode::store},
               {r.add({opcode::load, t, 0, std::uint8_t(flags & flag::aligned)}, {array, index}), packet});

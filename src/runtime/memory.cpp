@@ -31,8 +31,10 @@ cl_int try_create_in_huge_pages(const context_state& context, std::size_t bytes,
     if (status == CL_SUCCESS)
         status = made.buffer.setDestructorCallback([](cl_mem /*buffer*/, void* owned) { std::free(owned); },
                                                    memory);
-    if (status != CL_SUCCESS)
+    if (status != CL_SUCCESS) {
+        made = {};
         std::free(memory);
+    }
     return status;
 }
 
