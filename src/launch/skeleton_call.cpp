@@ -217,6 +217,15 @@ phase call::align_to_store(unsigned lanes, bool streaming) {
     const phase shift = phase_of(*state_, *anchor, lanes);
     if (state_->plan.gpu)
         align_all(*state_, shift, lanes);
+    // What is updated in place is read as it is written.
+    const std::vector<binding>& slots = state_->trace.bound.slots;
+    const auto place_of = [&](const access& a) {
+        return std::tie(slots[a.slot].buffer, slots[a.slot].offset, slots[a.slot].element, a.index);
+    };
+    for (const access& a : all) {
+        if (a.is_affine && place_of(a) == place_of(*anchor))
+            state_->trace.code.nodes[a.load].flags |= flag::aligned;
+    }
     state_->trace.code.nodes[anchor->load].flags |=
         streaming ? flag::aligned | flag::streaming : flag::aligned;
     return shift;
