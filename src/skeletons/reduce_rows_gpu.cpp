@@ -6,6 +6,8 @@
 namespace metakern::skeleton {
 namespace {
 
+constexpr std::size_t long_job_bytes = std::size_t{128} << 20U;
+
 struct tiling {
     unsigned lanes = 1;
     unsigned steps = 1; ///< packets that a work-item has in flight
@@ -44,11 +46,14 @@ tiling choose_tiling(const reduction& job) {
         (job.whole || slots < 4 * plan.group_size))
         t.team = warp::size;
     // One row is shared by the work-items that are resident at once. Several need finer parts to balance.
-    const std::size_t wanted_teams = plan.resident / t.team * (rows == 1 ? 1 : 8);
+    // Code with many registers fits fewer, so a long job takes two waves, which leaves less of the last one
+    // idle.
+    const std::size_t waves = job.extent.size() * job.found.widest >= long_job_bytes ? 2 : 1;
+    const std::size_t wanted_teams = plan.resident / t.team * (rows == 1 ? waves : 8);
     t.parts = std::clamp<std::size_t>(wanted_teams / rows, 1, divide_up(slots, t.team * (rows == 1 ? 1 : 4)));
     t.groups = divide_up(rows * t.parts * t.team, plan.group_size);
     if (job.whole)
-        t.groups = std::min(t.groups, plan.resident / plan.group_size);
+        t.groups = std::min(t.groups, plan.resident / plan.group_size * waves);
     return t;
 }
 
