@@ -101,20 +101,25 @@ public:
         const position first = first_item(t_);
         for (unsigned k = 0; k < t_.items; ++k)
             items_.emplace_back("item", zeros_of(p_.element));
+        std::deque<var<std::uint32_t>> digits;
+        for (unsigned k = 0; k < t_.items; ++k)
+            digits.emplace_back("digit", 0U);
         const auto load = [&](bool whole) {
             for (unsigned k = 0; k < t_.items; ++k)
                 items_[k].set(
                     p_.load(whole ? first + k * t_.team : metakern::min(first + k * t_.team, p_.size - 1U)));
+            for (unsigned k = 0; k < t_.items; ++k) {
+                const index32 digit = order_.digit(items_[k].get(), shift_, t_.radix);
+                digits[k] =
+                    whole ? digit : index32(select(first + k * t_.team < p_.size, digit, t_.radix - 1));
+            }
         };
         if_(filled_ == t_.size, [&] { load(true); }).else_([&] { load(false); });
         const index32 member = named("member", lid_ % t_.team);
         for (unsigned d = 0; d < t_.radix; d += t_.team)
             counters_[own_counters_ + member + d] = 0;
-        const index32 within = named("within", index32(first - group_id() * t_.size));
         for (unsigned k = 0; k < t_.items; ++k) {
-            const index32 digit =
-                named("digit", select(within + k * t_.team < filled_,
-                                      order_.digit(items_[k].get(), shift_, t_.radix), t_.radix - 1));
+            const index32 digit = digits[k];
             const index32 peers = t_.team == 1 ? index32(1U) : warp::match(digit);
             const index32 earlier = named("earlier", popcount(peers & ((1U << member) - 1U)));
             settle();

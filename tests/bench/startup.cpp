@@ -34,6 +34,12 @@ std::string quoted(const fs::path& path) {
     return text + "'";
 }
 
+/// Read before OpenCL starts, since NVIDIA's loader cuts the list short where it stands in the environment.
+const std::string driver_list = [] {
+    const char* files = std::getenv("OCL_ICD_FILENAMES");
+    return files == nullptr ? "" : fmt::format("OCL_ICD_FILENAMES={} ", quoted(fs::path(files)));
+}();
+
 /// The numbers that the command prints.
 std::vector<double> numbers_from(const std::string& command) {
     const std::unique_ptr<FILE, int (*)(FILE*)> output(popen(command.c_str(), "r"), pclose);
@@ -49,9 +55,10 @@ contestant first_result(std::string name, const std::shared_ptr<scratch_folder>&
                         const std::string& program, bool keeps_cache) {
     const fs::path emptied = folder->path / "emptied";
     const std::string command =
-        fmt::format("POCL_CACHE_DIR={0} CUDA_CACHE_PATH={0} METAKERN_CACHE_DIR={1} {2}{3}", quoted(emptied),
-                    quoted(keeps_cache ? folder->path / "kept" : emptied / "metakern"),
-                    quoted(fs::read_symlink("/proc/self/exe").parent_path() / ""), program);
+        driver_list + fmt::format("POCL_CACHE_DIR={0} CUDA_CACHE_PATH={0} METAKERN_CACHE_DIR={1} {2}{3}",
+                                  quoted(emptied),
+                                  quoted(keeps_cache ? folder->path / "kept" : emptied / "metakern"),
+                                  quoted(fs::read_symlink("/proc/self/exe").parent_path() / ""), program);
     const auto last = std::make_shared<std::vector<double>>();
     if (keeps_cache)
         numbers_from(command);
