@@ -215,6 +215,10 @@ TEST_CASE("histograms count integers and even bins") {
     std::vector<int> counts(4);
     mk::histogram(mk::vector<float>{-1, -0.5F, 0.99F, 1, nan_value, -2, 0.1F, 0.2F}, counts, -1, 1);
     CHECK(counts == std::vector{1, 1, 2, 1});
+    const std::array pattern{-1.0F, -0.5F, 0.99F, 1.0F, nan_value, -2.0F, 0.1F, 0.2F};
+    const mk::vector<float> repeated(tabulate(8 * 601 + 3, [&](size_t i) { return pattern[i % 8]; }));
+    mk::histogram(repeated.slice(3, size_t{8} * 601), counts, -1, 1);
+    CHECK(counts == std::vector{601, 601, 1202, 601});
     check_error([&] { mk::histogram(mk::vector<float>(1), counts, 1, 1); }, {"low < high"});
 }
 

@@ -37,19 +37,33 @@ region count_bins(shape extent, std::size_t bins,
         std::clamp(divide_up(n, 16 * std::max(group, std::min(bins, local_bins))), divide_up(n, max_share),
                    std::max(c.plan().resident / group, divide_up(n, max_share)));
     const span<std::uint32_t> halves(c.bind("counts", {counts.buffer, 0, 2 * bins}, kind::uint32).node());
+    const unsigned lanes = flat ? lanes_for(found, c.plan()) : 1;
+    if (c.plan().gpu)
+        c.align_to_rows(lanes);
+    const std::size_t stride = group * lanes;
     const position size = metakern::argument(n, "size");
     const position cols = metakern::argument(found.extent.cols, "cols");
-    const position share = metakern::argument(divide_up(divide_up(n, groups), group) * group, "share");
+    const position share = metakern::argument(divide_up(divide_up(n, groups), stride) * stride, "share");
     const position bin_count = metakern::argument(bins, "bins");
-    c.launch("histogram", {flat, in_local}, groups, group, [&] {
+    c.launch("histogram", {flat, in_local, lanes}, groups, group, [&] {
         const auto count_share = [&](const auto& count) {
-            for_(group_id() * share + local_id(), metakern::min((group_id() + 1U) * share, size), group,
-                 [&](const position& i) {
-                     const position k =
-                         metakern::named("bin", flat ? c.evaluate(bin_at, 0U, i)[0]
-                                                     : c.evaluate(bin_at, i / cols, i % cols)[0]);
-                     if_(k < bin_count, [&] { count(k); });
-                 });
+            const auto count_packet = [&](const position& i, unsigned width) {
+                const any found_bins =
+                    metakern::named("found_bins", flat ? c.evaluate(bin_at, 0U, i, width)[0]
+                                                       : c.evaluate(bin_at, i / cols, i % cols)[0]);
+                for (unsigned lane = 0; lane < width; ++lane) {
+                    const position k = pick_lanes(found_bins, std::array{lane});
+                    if_(k < bin_count, [&] { count(k); });
+                }
+            };
+            const position begin = metakern::named("begin", metakern::min(group_id() * share, size));
+            const position end = metakern::named("end", metakern::min(begin + share, size));
+            const position packets_end =
+                lanes == 1 ? begin : metakern::named("packets_end", end - (end - begin) % lanes);
+            if (lanes > 1)
+                for_(begin + local_id() * lanes, packets_end, stride,
+                     [&](const position& i) { count_packet(i, lanes); });
+            for_(packets_end + local_id(), end, group, [&](const position& i) { count_packet(i, 1); });
         };
         if (!in_local)
             return count_share([&](const position& k) { add_wide(halves, k, 1U); });
