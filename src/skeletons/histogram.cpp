@@ -37,9 +37,9 @@ region count_bins(shape extent, std::size_t bins,
         std::clamp(divide_up(n, 16 * std::max(group, std::min(bins, local_bins))), divide_up(n, max_share),
                    std::max(c.plan().resident / group, divide_up(n, max_share)));
     const span<std::uint32_t> halves(c.bind("counts", {counts.buffer, 0, 2 * bins}, kind::uint32).node());
-    const unsigned lanes = flat ? lanes_for(found, c.plan()) : 1;
-    if (c.plan().gpu)
-        c.align_to_rows(lanes);
+    // A CPU loses more in taking a packet apart than it gains in reading it.
+    const unsigned lanes = flat && c.plan().gpu ? lanes_for(found, c.plan()) : 1;
+    c.align_to_rows(lanes);
     const std::size_t stride = group * lanes;
     const position size = metakern::argument(n, "size");
     const position cols = metakern::argument(found.extent.cols, "cols");

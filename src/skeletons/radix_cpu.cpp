@@ -7,7 +7,7 @@ namespace metakern::skeleton {
 namespace {
 
 constexpr unsigned radix = 256;
-constexpr std::size_t line_bytes = 1024;
+
 constexpr std::size_t least_chunk = std::size_t{1} << 15U;
 
 /// Digits are found a batch at a time, in a loop that the compiler vectorises.
@@ -109,6 +109,8 @@ void count_digits(chunk_pass& p) {
 
 void scatter_digits(chunk_pass& p) {
     p.leave_if_idle();
+    // A GPU sets private memory aside for every work-item that it could run.
+    const std::size_t line_bytes = p.c.on().device().type() == device_type::cpu ? 1024 : 64;
     const auto line =
         unsigned(std::clamp<std::size_t>(std::bit_floor(line_bytes / p.element.size()), 1, 128));
     // An element has the same place in its digit's line as in a line of the output.
