@@ -220,9 +220,13 @@ body_printer::text body_printer::conversion(node_id id) {
         return {fmt::format("convert_{}_sat({})", n.type.name(), expression(value).code)};
     if (!n.type.is_vector())
         return {fmt::format("({}){}", n.type.name(), within(value, precedence::prefix)), precedence::prefix};
-    if (code_[value].type.is_bool())
-        return {fmt::format("convert_{}({} & 1)", n.type.name(),
-                            within(value, precedence::prefix))}; // Oclgrind gets -mask wrong
+    if (code_[value].type.is_bool()) {
+        // PoCL's abs takes a vector apart, and Oclgrind gets every other way wrong.
+        const bool by_abs = (program_.options.features & feature::oclgrind) != 0;
+        return {fmt::format("convert_{}({})", n.type.name(),
+                            by_abs ? fmt::format("abs({})", expression(value).code)
+                                   : within(value, precedence::prefix) + " & 1")};
+    }
     return {fmt::format("convert_{}({})", n.type.name(), expression(value).code)};
 }
 

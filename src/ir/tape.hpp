@@ -92,6 +92,7 @@ inline constexpr std::uint8_t negated = 1;        // only_if
 namespace feature {
 inline constexpr unsigned ptx = 1;         ///< inline PTX
 inline constexpr unsigned whole_warps = 2; ///< PTX, and groups made of whole warps
+inline constexpr unsigned oclgrind = 4;
 } // namespace feature
 
 /// Has no padding, since tapes are hashed and compared as bytes. Its operands and text end where the next
