@@ -15,10 +15,10 @@ inline void conjugate_gradient(const mk::vector<float>& b, mk::vector<float>& x,
     if (cols == 0 || b.size() % cols != 0 || x.size() != b.size())
         throw std::invalid_argument("conjugate_gradient needs b and x of rows * cols elements");
     const std::size_t rows = b.size() / cols;
-    constexpr int margin = 16; // of zeros beside each row, wide enough to keep the rows aligned
-    mk::matrix<float> direction(b.queue(), rows + 2, cols + std::size_t{2} * margin);
+    constexpr std::ptrdiff_t margin = 16; // of zeros beside each row, wide enough to keep the rows aligned
+    mk::matrix<float> direction(b.queue(), rows + 2, cols + std::size_t(2 * margin));
     mk::matrix<float> next = direction;
-    const auto cells = [&](mk::matrix<float>& m, int down = 0, int right = 0) {
+    const auto cells = [&](mk::matrix<float>& m, std::ptrdiff_t down = 0, std::ptrdiff_t right = 0) {
         return m.roi(std::size_t(1 + down), std::size_t(margin + right), rows, cols);
     };
     mk::matrix<float> r = mk::as_matrix(b, rows, cols);
