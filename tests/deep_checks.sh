@@ -29,6 +29,8 @@ check_races() {
 check_sanitize() {
     # The drivers are not instrumented, and keep their compilers' memory until the process ends.
     export LSAN_OPTIONS=suppressions=$PWD/tests/process/drivers.leaks:print_suppressions=0
+    # LLVM replaces the signal stack with one that the sanitizer cannot free, and g++ 12's misreads a plug-in's thread_locals.
+    export ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0
     export TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1:suppressions=$PWD/tests/process/drivers.races
     local flags='-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all' tests
     build_in build-asan metakern_tests -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$flags -fsanitize=address,undefined"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <compare>
 #include <optional>
 
 namespace metakern::detail {
@@ -40,6 +41,24 @@ bool is_integer_literal(const recorder& r, node_id id, std::uint64_t value) {
     return r.code[id].op == opcode::literal && r.code[id].type.is_integer() && r.code[id].data == value;
 }
 
+/// A comparison of two literals, which compilers warn of beside `&&`.
+bool compare_literals(operation op, type t, std::uint64_t a, std::uint64_t b) {
+    const auto real = [&](std::uint64_t bits) {
+        return std::bit_cast<double>(converted_bits(t, bits, kind::float64).value_or(bits));
+    };
+    const std::partial_ordering order = t.is_float()            ? real(a) <=> real(b)
+                                        : t.is_signed_integer() ? std::int64_t(a) <=> std::int64_t(b)
+                                                                : a <=> b;
+    switch (op) {
+        case operation::equal: return std::is_eq(order);
+        case operation::not_equal: return std::is_neq(order);
+        case operation::less: return std::is_lt(order);
+        case operation::less_equal: return std::is_lteq(order);
+        case operation::greater: return std::is_gt(order);
+        default: return std::is_gteq(order);
+    }
+}
+
 /// Identities of integers and bools, which keep the index arithmetic of views and skeletons readable.
 std::optional<node_id> simplified(recorder& r, operation op, node_id a, node_id b) {
     const type t = r.type_of(a);
@@ -47,6 +66,8 @@ std::optional<node_id> simplified(recorder& r, operation op, node_id a, node_id 
         if (op >= operation::logical_and && r.code[fixed].op == opcode::literal)
             return (r.code[fixed].data != 0) == (op == operation::logical_and) ? other : fixed;
     }
+    if (op >= operation::equal && r.code[a].op == opcode::literal && r.code[b].op == opcode::literal)
+        return r.literal_bits(kind::boolean, compare_literals(op, t, r.code[a].data, r.code[b].data) ? 1 : 0);
     if (!t.is_integer())
         return std::nullopt;
     const bool adds = op == operation::add || op == operation::subtract;
