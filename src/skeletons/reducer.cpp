@@ -232,7 +232,7 @@ public:
     [[nodiscard]] leaves merge(const leaves& a, const leaves& b, unsigned /*lanes*/) const override {
         const any count = a[1] + b[1];
         const any share = b[1] / fmax(count, as(total_, 1));
-        const any gap = select(a[1] > 0 && b[1] > 0, (b[0] - a[0]) + (b[2] - a[2]), as(total_, 0));
+        const any gap = select(a[1] * b[1] > 0, (b[0] - a[0]) + (b[2] - a[2]), as(total_, 0));
         return {select(a[1] > 0, a[0], b[0]), count, select(a[1] > 0, a[2] + gap * share, b[2]),
                 a[3] + b[3] + gap * gap * (a[1] * share)};
     }
