@@ -11,10 +11,14 @@ std::string_view element_name(type packet) {
     return packet.with_lanes(1).name();
 }
 
+type words_of(type packet) {
+    return {kind::uint32, unsigned(packet.size() / 4)};
+}
+
 /// NVIDIA reads a misaligned vector of bytes one byte at a time. This reads the aligned words that hold it
 /// instead.
 node_id load_through_words(recorder& r, node_id array, node_id index, type packet) {
-    const std::size_t words = packet.size() / 4;
+    const std::size_t words = words_of(packet).lanes();
     std::string parts;
     for (std::size_t k = 0; k < words; ++k)
         parts += fmt::format("{}\n        (uint)(upsample({}, word[{}]) >> shift)", k == 0 ? "" : ",",
@@ -29,7 +33,7 @@ node_id load_through_words(recorder& r, node_id array, node_id index, type packe
 }}
 )",
                                            packet.name(), name, element_name(packet), words - 1, words,
-                                           type(kind::uint32, unsigned(words)).name(), parts);
+                                           words_of(packet).name(), parts);
     return call_helper(r, name, packet, effect::none, source, {array, index});
 }
 
@@ -37,13 +41,12 @@ node_id load_through_words(recorder& r, node_id array, node_id index, type packe
 /// before its own from its neighbour, and writes one aligned block. Only a warp's edges go by element.
 void store_through_warp(recorder& r, node_id array, node_id index, node_id packet, bool backwards) {
     const type t = r.type_of(packet);
-    const auto words = unsigned(t.size() / 4);
+    const unsigned words = words_of(t).lanes();
     // w[0] and on hold the neighbour's packet and then x. They slide down by `kept` bytes.
     std::string slide;
     for (unsigned k = 0; k < words; ++k)
         slide += fmt::format("    w[{}] = as_{}(x){};\n    MK_FROM_BEFORE(w[{}], w[{}]);\n", words + k,
-                             type(kind::uint32, words).name(), words == 1 ? "" : fmt::format(".s{}", k), k,
-                             words + k);
+                             words_of(t).name(), words == 1 ? "" : fmt::format(".s{}", k), k, words + k);
     for (unsigned step = words; step != 0; step /= 2) {
         slide += fmt::format("    if (kept & {}) {{", 4 * step);
         for (unsigned k = 0; k + step < 2 * words; ++k)
@@ -88,7 +91,7 @@ void store_through_warp(recorder& r, node_id array, node_id index, node_id packe
 }}
 )",
         "name"_a = name, "element"_a = element_name(t), "packet"_a = t.name(), "bytes"_a = t.size(),
-        "words"_a = 2 * words, "slide"_a = slide, "block_type"_a = type(kind::uint32, words).name(),
+        "words"_a = 2 * words, "slide"_a = slide, "block_type"_a = words_of(t).name(),
         "block"_a = fmt::join(block, ",\n            "), "down"_a = backwards ? '+' : '-',
         "up"_a = backwards ? '-' : '+', "all"_a = (1U << t.lanes()) - 1, "edges"_a = edges);
     call_helper(r, name, {}, effect::some, source, {array, index, packet});
@@ -139,10 +142,6 @@ node_id load_if_aligned(recorder& r, node_id array, node_id index, type packet) 
 /// NVIDIA moves at most four lanes at once, so more narrow ones go as words.
 bool is_cut_in_fours(type packet) {
     return packet.lanes() > 4 && packet.size() <= 16;
-}
-
-type words_of(type packet) {
-    return {kind::uint32, unsigned(packet.size() / 4)};
 }
 
 /// Passes `words` through empty assembly, so that the compiler cannot turn them back into narrow lanes.

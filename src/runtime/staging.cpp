@@ -29,8 +29,7 @@ cl_int in_chunks(queue_state& on, std::size_t bytes, std::string_view name, cons
                 move(first, std::min(chunk_bytes, bytes - first), on.staging.host + thread * chunk_bytes);
         return status;
     };
-    const std::size_t threads =
-        std::min<std::size_t>({max_threads, std::thread::hardware_concurrency(), bytes / chunk_bytes});
+    const std::size_t threads = std::min<std::size_t>(max_threads, std::thread::hardware_concurrency());
     std::vector<std::future<cl_int>> others;
     for (std::size_t thread = 1; thread < threads; ++thread)
         others.push_back(std::async(work, thread));
