@@ -106,13 +106,14 @@ TEST_CASE("a negation survives nested min and max") {
     CHECK(out.to_host() == std::vector(3, -25213));
 }
 
-TEST_CASE_TEMPLATE("floats convert to narrow integers, and saturate", T, int8_t, uint8_t, int16_t, uint16_t) {
+TEST_CASE_TEMPLATE("floats convert to integers, and saturate", T, int8_t, uint8_t, int16_t, uint16_t, int32_t,
+                   uint32_t, int64_t, uint64_t) {
     const std::vector<float> host{0.5F, 1.5F,  100.9F, -3.7F,     300,      -300,
                                   1e5F, -1e5F, 1e20F,  -infinity, nan_value};
     const auto expected = tabulate(host.size(), [&](size_t i) {
         return std::isnan(host[i]) ? T(0)
-                                   : T(std::clamp<float>(host[i], std::numeric_limits<T>::min(),
-                                                         std::numeric_limits<T>::max()));
+                                   : T(std::clamp<long double>(host[i], std::numeric_limits<T>::min(),
+                                                               std::numeric_limits<T>::max()));
     });
     const mk::vector<float> x(host);
     CHECK(mk::vector<T>(mk::saturate_cast<T>(x)).to_host() == expected);

@@ -226,6 +226,9 @@ handle saturate(type to, const operand& value) {
     node_id x = r.take(value);
     if (r.type_of(x).is_bool())
         x = convert(r, promoted(r.type_of(x)), x);
+    // NVIDIA takes NaN to the least integer, from a double or to 64 bits.
+    if (r.type_of(x).is_float())
+        x = select(r, binary(r, operation::equal, x, x), x, r.zero(r.type_of(x)));
     return r.wrap(r.add({opcode::saturate, to.with_lanes(r.type_of(x).lanes())}, {x}));
 }
 
@@ -266,6 +269,8 @@ handle builtin(std::string_view name, signature form, std::initializer_list<oper
         common = {kind::boolean, common.lanes()};
     for (std::size_t k = 0; k < ids.size(); ++k)
         ids[k] = convert(r, k < alike ? common : type(kind::int32, common.lanes()), ids[k]);
+    if (name == "isnan") // PoCL's takes a vector apart
+        return r.wrap(binary(r, operation::not_equal, ids[0], ids[0]));
     switch (form) {
         case signature::real_test: return r.wrap(call_builtin(r, name, {kind::boolean, common.lanes()}, ids));
         case signature::real_to_int: return r.wrap(call_builtin(r, name, {kind::int32, common.lanes()}, ids));
