@@ -28,6 +28,29 @@ mk::val<float> sum_of_lanes(const auto& x, std::index_sequence<Lane...> /*lanes*
         return (mk::swizzle<Lane>(x) + ...);
 }
 
+/// The D coordinates of `Lanes` points from `first` on, each with a lane for each point.
+template <class Floats, unsigned D, std::size_t... Lane>
+std::vector<mk::val<Floats>> coordinates(mk::span<const float> points, const mk::val<std::size_t>& first,
+                                         std::index_sequence<Lane...> /*lanes*/) {
+    std::vector<mk::val<Floats>> x;
+    if constexpr (sizeof...(Lane) == 1) {
+        for (unsigned d = 0; d < D; ++d)
+            x.push_back(points[first * D + d]);
+    } else {
+        // Whole vectors, shuffled in registers: a CPU gathers slowly.
+        static const mk::function<Floats(mk::span<const float>, std::size_t)> load(
+            "load16", "float16 load16(global const float* p, ulong i) { return vload16(0, p + i); }");
+        std::vector<mk::val<float>> packed;
+        for (unsigned d = 0; d < D; ++d) {
+            const mk::val<Floats> run = load(points, first * D + d * sizeof...(Lane));
+            (packed.push_back(mk::swizzle<Lane>(run)), ...);
+        }
+        for (unsigned d = 0; d < D; ++d)
+            x.push_back(mk::make<Floats>(packed[Lane * D + d]...));
+    }
+    return x;
+}
+
 /// Gives each work-item's sums and counts of the points nearest to each centre. It takes `Lanes` points at a
 /// time, of which there must be that many. D and K are constants so that the loops over them unroll, and
 /// the sums stay in registers.
@@ -56,9 +79,7 @@ const auto& kmeans_assign() {
                     const auto at = mk::min(i, n - Lanes);
                     const auto is_new = each_lane([](std::size_t lane) { return float(lane); }) >=
                                         mk::cast<float>(mk::cast<int>(i - at));
-                    std::vector<mk::val<floats>> x;
-                    for (unsigned d = 0; d < D; ++d)
-                        x.push_back(each_lane([&](std::size_t lane) { return p[at * D + (lane * D + d)]; }));
+                    const auto x = coordinates<floats, D>(p, at, std::make_index_sequence<Lanes>{});
                     mk::var<floats> least = each_lane([](std::size_t) { return INFINITY; });
                     mk::var<floats> nearest = floats{};
                     for (unsigned k = 0; k < K; ++k) {
