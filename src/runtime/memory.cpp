@@ -14,6 +14,7 @@
 namespace metakern::detail {
 namespace {
 
+constexpr std::size_t page = 4096;
 constexpr std::size_t huge_page = std::size_t{2} << 20U;
 constexpr std::size_t max_pooled_blocks = 64;
 /// The pool keeps at most this fraction of the device's memory.
@@ -21,13 +22,18 @@ constexpr std::size_t pool_share = 16;
 
 /// A CPU device's buffer in huge pages, which spare a large array most of its page faults and TLB misses.
 cl_int try_create_in_huge_pages(const context_state& context, std::size_t bytes, block& made) {
-    void* memory = std::aligned_alloc(huge_page, (bytes + huge_page - 1) / huge_page * huge_page);
+    // A load waits for a recent store to the same place in another huge page, so buffers start at different
+    // places. Otherwise a stencil runs up to four times slower.
+    static std::atomic<std::size_t> turn = 0;
+    const std::size_t stagger = turn++ % 61 * page;
+    void* memory = std::aligned_alloc(huge_page, (stagger + bytes + huge_page - 1) / huge_page * huge_page);
     if (memory == nullptr)
         return CL_OUT_OF_HOST_MEMORY;
-    madvise(memory, bytes, MADV_HUGEPAGE);
+    madvise(memory, stagger + bytes, MADV_HUGEPAGE);
     cl_int status = CL_SUCCESS;
-    made = make_block(
-        cl::Buffer(context.handle, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, memory, &status), bytes);
+    made = make_block(cl::Buffer(context.handle, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes,
+                                 static_cast<std::byte*>(memory) + stagger, &status),
+                      bytes);
     if (status == CL_SUCCESS)
         status = made.buffer.setDestructorCallback([](cl_mem /*buffer*/, void* owned) { std::free(owned); },
                                                    memory);
