@@ -42,6 +42,7 @@ std::string_view make_key(call_state& call, const launch_request& request) {
     append(code.operand_ids);
     append(code.chars);
     append(request.name);
+
     for (const auto& f : code.functions)
         append(std::array{f->serial});
     // A failed check must name this call's lines, not those of an equal call elsewhere.
@@ -112,7 +113,7 @@ private:
 
     void set_bound(const printed_parameter& p) {
         if (p.is == part::fault)
-            return set_buffer(call_.workspace()->fault.get());
+            return set_buffer(call_.workspace()->fault.memory.get());
         const binding& bound = slot(p);
         switch (p.is) {
             case part::offset: return set(bound.offset, 8, &bound.offset);
@@ -177,12 +178,12 @@ cl::Event enqueue(call_state& call, const launch_request& request, const std::sh
 }
 
 void throw_if_faulted(call_state& call, const launchable& kernel) {
-    storage& memory = *call.workspace()->fault;
+
     fault_record fault{};
-    read_bytes(call.on->state(), memory, 0, {1, sizeof fault, sizeof fault}, &fault);
+    call.workspace().read_fault(&fault, sizeof fault);
     if (fault.site == 0)
         return;
-    zero_bytes(call.on->state(), memory, workspace::mailbox_bytes);
+    zero_bytes(call.on->state(), *call.workspace()->fault.memory, workspace::mailbox_bytes);
     raise("an index is out of range in the kernel {}: index {}, size {}, at {}", kernel.printed.name,
           std::int64_t(fault.index), fault.size, to_string(kernel.printed.check_places.at(fault.site - 1)));
 }

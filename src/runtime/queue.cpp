@@ -111,8 +111,10 @@ queue_state::queue_state(std::shared_ptr<context_state> in, cl::CommandQueue mad
 queue_state::~queue_state() {
     handle.finish();
     for (const auto& idle : idle_workspaces) {
-        if (idle->mailbox_on_host != nullptr)
-            handle.enqueueUnmapMemObject(idle->mailbox->memory.buffer, idle->mailbox_on_host);
+        for (const workspace::report* mapped : {&idle->mailbox, &idle->fault}) {
+            if (mapped->on_host != nullptr)
+                handle.enqueueUnmapMemObject(mapped->memory->memory.buffer, mapped->on_host);
+        }
     }
     if (staging.host != nullptr)
         handle.enqueueUnmapMemObject(staging.buffer, staging.host);

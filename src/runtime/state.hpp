@@ -102,10 +102,15 @@ struct workspace {
     static constexpr std::size_t mailbox_bytes = 4096;
     static constexpr std::size_t scratch_bytes = 256 * 1024;
 
-    shared<storage> mailbox;
-    std::byte* mailbox_on_host = nullptr; ///< where the device writes it in place
-    bool mailbox_unread = false;          ///< a call that failed may have left a kernel to write it
-    shared<storage> fault;
+    /// A buffer of mailbox_bytes that the host reads.
+    struct report {
+        shared<storage> memory;
+        std::byte* on_host = nullptr; ///< where the device writes it in place
+    };
+
+    report mailbox, fault;
+    bool mailbox_unread = false; ///< a call that failed may have left a kernel to write it
+
     shared<storage> counters; ///< zero between launches
     shared<storage> scratch;
     region stamped; ///< see skeleton::call::stamped()

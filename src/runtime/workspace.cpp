@@ -30,16 +30,20 @@ cl::Buffer host_resident_buffer(const context_state& context, std::size_t bytes)
                                                        bytes, nullptr, nullptr));
 }
 
+workspace::report make_report(queue_state& on, bool prefers_host) {
+    constexpr std::size_t bytes = workspace::mailbox_bytes;
+    const cl::Buffer resident = prefers_host ? host_resident_buffer(*on.context, bytes) : cl::Buffer();
+    if (resident() == nullptr)
+        return {share<storage>(*on.context, create_block(on, bytes))};
+    return {share<storage>(*on.context, make_block(resident, bytes)), map_whole(on, resident, bytes)};
+}
+
 std::unique_ptr<workspace> make_workspace(queue_state& on) {
     auto made = std::make_unique<workspace>();
-    if (const cl::Buffer resident = host_resident_buffer(*on.context, workspace::mailbox_bytes);
-        resident() != nullptr) {
-        made->mailbox = share<storage>(*on.context, make_block(resident, workspace::mailbox_bytes));
-        made->mailbox_on_host = map_whole(on, resident, workspace::mailbox_bytes);
-    } else {
-        made->mailbox = share<storage>(*on.context, create_block(on, workspace::mailbox_bytes));
-    }
-    made->fault = create_zeroed(on, workspace::mailbox_bytes);
+    made->mailbox = make_report(on, true);
+    // Every bad index updates it atomically, which would crawl across a bus.
+    made->fault = make_report(on, on.context->device.is_pocl_cpu);
+    zero_bytes(on, *made->fault.memory, workspace::mailbox_bytes);
     made->counters = create_zeroed(on, granule);
     made->scratch = share<storage>(*on.context, create_block(on, workspace::scratch_bytes));
     return made;
@@ -68,26 +72,33 @@ workspace_lease::~workspace_lease() {
 }
 
 void workspace_lease::empty_mailbox() const {
-    if (held_->mailbox_on_host == nullptr)
+    if (held_->mailbox.on_host == nullptr)
         return;
     if (std::exchange(held_->mailbox_unread, true))
         check(queue_.handle.finish(), "wait for a result");
-    std::memcpy(held_->mailbox_on_host, &no_mail, sizeof no_mail);
+    std::memcpy(held_->mailbox.on_host, &no_mail, sizeof no_mail);
 }
 
 void workspace_lease::read_mailbox(void* host, std::size_t bytes, bool one_store) const {
-    if (held_->mailbox_on_host == nullptr)
-        return read_bytes(queue_, *held_->mailbox, 0, {1, bytes, bytes}, host);
+    if (held_->mailbox.on_host == nullptr)
+        return read_bytes(queue_, *held_->mailbox.memory, 0, {1, bytes, bytes}, host);
     // The store lands microseconds before the driver reports its kernel done.
     const bool is_gpu = queue_.context->device.is_nvidia;
-    const std::atomic_ref first_word(*reinterpret_cast<std::uint64_t*>(held_->mailbox_on_host));
+    const std::atomic_ref first_word(*reinterpret_cast<std::uint64_t*>(held_->mailbox.on_host));
     check(queue_.handle.flush(), "wait for a result");
     if (!one_store || !(is_gpu || queue_.spares_a_core) ||
         !watch(is_gpu ? std::chrono::milliseconds(1) : cpu_watch,
                [&] { return first_word.load() != no_mail; }))
         queue_.finish();
-    std::memcpy(host, held_->mailbox_on_host, bytes);
+    std::memcpy(host, held_->mailbox.on_host, bytes);
     held_->mailbox_unread = false;
+}
+
+void workspace_lease::read_fault(void* host, std::size_t bytes) const {
+    if (held_->fault.on_host == nullptr)
+        return read_bytes(queue_, *held_->fault.memory, 0, {1, bytes, bytes}, host);
+    queue_.finish();
+    std::memcpy(host, held_->fault.on_host, bytes);
 }
 
 } // namespace metakern::detail

@@ -18,6 +18,8 @@ public:
     /// Waits for the start of the mailbox, and copies it. If `one_store` writes it, that may be before the
     /// queue has finished.
     void read_mailbox(void* host, std::size_t bytes, bool one_store) const;
+    /// Waits for the queue, and copies the start of the fault buffer.
+    void read_fault(void* host, std::size_t bytes) const;
 
 private:
     queue_state& queue_;
