@@ -210,6 +210,33 @@ TEST_CASE("variance is stable under a large offset, also after an outlier") {
     CHECK(mk::variance(mk::vector<uint8_t>{1, 2, 3, 4}) == 1.25);
 }
 
+TEST_CASE_TEMPLATE("the moments of narrow integers hold at the ends of their range", T, uint8_t, int8_t,
+                   uint16_t, int16_t) {
+    using limits = std::numeric_limits<T>;
+    for (const size_t n : {size_t{1}, size_t{77}, scaled(100003)}) {
+        for (const T usual : {limits::min(), limits::max()}) {
+            std::vector<T> host(n, usual);
+            CHECK(mk::variance(mk::vector(host)) == 0);
+            host[n / 2] = T(usual ^ 1);
+            for (const std::vector<T>& data : {host, random_values<T>(n)}) {
+                const long double mean = std::accumulate(data.begin(), data.end(), 0.0L) / n;
+                long double variance = 0;
+                for (const T x : data)
+                    variance += (x - mean) * (x - mean) / n;
+                const auto given = mk::moments(mk::vector(data));
+                CHECK(std::abs(given.mean - mean) <= 1e-12 * limits::max());
+                CHECK(std::abs(given.variance - variance) <= 1e-13 * variance);
+                if (n == 77) {
+                    // Each column of this matrix is the data.
+                    const mk::matrix<T> m(n, 35, tabulate(n * 35, [&](size_t i) { return data[i / 35]; }));
+                    for (const double column : mk::variance(m, mk::per_col).to_host())
+                        CHECK(std::abs(column - variance) <= 1e-13 * variance);
+                }
+            }
+        }
+    }
+}
+
 TEST_CASE("a mask leaves out elements, NaN too") {
     const mk::vector<float> v{1, nan_value, -3, 4};
     CHECK(mk::abs_sum(v, mk::where(mk::vector<uint8_t>{2, 0, 1, 0})) == 4);

@@ -188,6 +188,74 @@ TEST_CASE("reduce_by_key folds each run") {
                 {"too small"});
 }
 
+TEST_CASE("reduce_by_key keeps the order within a run, and its first key, wherever tiles end") {
+    // Keys are equal if they share their upper bits. A value is the map x -> first * x + second.
+    using step = std::pair<uint32_t, uint32_t>;
+    const auto then = [](auto f, auto g) {
+        return mk::make<step>(f.first * g.first, f.second * g.first + g.second);
+    };
+    for (const size_t n : {size_t{1}, size_t{1023}, size_t{1024}, size_t{1025}, size_t{2048}, size_t{4096},
+                           scaled(1'200'128), scaled(1'200'129)}) {
+        for (const unsigned mean_length : {1U, 3U, 5000U}) {
+            CAPTURE(n);
+            CAPTURE(mean_length);
+            const auto noise = random_values<uint32_t>(n, mean_length);
+            uint32_t run = 0;
+            const auto keys = tabulate(
+                n, [&](size_t i) { return (run += noise[i] % mean_length == 0) * 4 + noise[i] / 7 % 4; });
+            const auto values = tabulate(n, [&](size_t i) { return step(noise[i] | 1U, uint32_t(i)); });
+            std::vector<uint32_t> run_keys;
+            std::vector<step> folds;
+            for (size_t i = 0; i < n; ++i) {
+                if (i == 0 || keys[i] / 4 != keys[i - 1] / 4) {
+                    run_keys.push_back(keys[i]);
+                    folds.emplace_back(1, 0);
+                }
+                folds.back() = {folds.back().first * values[i].first,
+                                folds.back().second * values[i].first + values[i].second};
+            }
+            const auto upload = [&](const auto& f) {
+                const size_t offset = mean_length == 3 ? 3 : 0;
+                auto part = mk::vector<uint32_t>(offset + n).slice(offset, n);
+                mk::copy(tabulate(n, f), part);
+                return part;
+            };
+            const auto first = upload([&](size_t i) { return values[i].first; });
+            const auto second = upload([&](size_t i) { return values[i].second; });
+
+            mk::vector<uint32_t> keys_out(n);
+            mk::vector<step> folds_out(n);
+            const auto steps = mk::map(first, second, [](auto a, auto b) { return mk::make<step>(a, b); });
+            REQUIRE(mk::reduce_by_key(upload([&](size_t i) { return keys[i]; }), steps, keys_out, folds_out,
+                                      then, [](auto a, auto b) { return a / 4 == b / 4; }) == folds.size());
+            run_keys.resize(n);
+            folds.resize(n);
+            REQUIRE(keys_out.to_host() == run_keys);
+            REQUIRE(folds_out.to_host() == folds);
+        }
+    }
+}
+
+TEST_CASE("reduce_by_key folds values in place, and wide ones") {
+    const size_t n = scaled(50001);
+    const auto keys = mk::counting<int>(n) / 3;
+    mk::vector<int> keys_out(n);
+    mk::vector<int> values = mk::counting<int>(n);
+    const size_t runs = (n + 2) / 3;
+    const auto run_sum = [&](size_t k) {
+        return int(3 * k + (3 * k + 1 < n ? 3 * k + 1 : 0) + (3 * k + 2 < n ? 3 * k + 2 : 0));
+    };
+    using wide = mk::vec<float, 16>;
+    mk::vector<wide> wide_sums(n);
+    CHECK(mk::reduce_by_key(keys, mk::map(values, [](auto x) { return wide{} + mk::cast<float>(x); }),
+                            keys_out, wide_sums) == runs);
+    CHECK(mk::map(wide_sums.slice(0, runs), [](auto x) {
+              return mk::cast<int>(mk::swizzle<15>(x));
+          }).to_host() == tabulate(runs, run_sum));
+    CHECK(mk::reduce_by_key(keys, values, keys_out, values) == runs);
+    CHECK(values.slice(0, runs).to_host() == tabulate(runs, run_sum));
+}
+
 TEST_CASE("adjacent_difference, gather and scatter") {
     mk::vector<int> v{1, 4, 9, 16};
     mk::adjacent_difference(v, v);
@@ -239,6 +307,25 @@ TEST_CASE("searches agree with the standard library") {
     CHECK(places.to_host() == std::vector{0, 0, 24, 24, 5001, 5003});
     mk::upper_bound(v.begin(), v.end(), wanted.begin(), wanted.end(), places.begin());
     CHECK(places.to_host() == std::vector{0, 3, 24, 27, 5003, 5003});
+}
+
+TEST_CASE("bounds are found in sorted ranges of any length, for many values at once") {
+    const auto wanted = tabulate(203, [](size_t i) { return i == 77 ? nan_value : float(i) / 2 - 1; });
+    const auto nans_last = [](float a, float b) { return a < b || (std::isnan(b) && !std::isnan(a)); };
+    mk::vector<size_t> places(wanted.size());
+    for (const size_t n : {0, 1, 2, 3, 4, 5, 7, 8, 9, 255, 256, 257}) {
+        CAPTURE(n);
+        const auto host = tabulate(n, [&](size_t i) { return i > 250 ? nan_value : float(int(i / 3)); });
+        const mk::vector<float> sorted(host);
+        mk::lower_bound(sorted, wanted, places);
+        CHECK(places.to_host() == tabulate(wanted.size(), [&](size_t i) {
+                  return size_t(std::ranges::lower_bound(host, wanted[i], nans_last) - host.begin());
+              }));
+        mk::upper_bound(sorted, wanted, places);
+        CHECK(places.to_host() == tabulate(wanted.size(), [&](size_t i) {
+                  return size_t(std::ranges::upper_bound(host, wanted[i], nans_last) - host.begin());
+              }));
+    }
 }
 
 TEST_SUITE_END();

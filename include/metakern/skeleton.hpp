@@ -9,6 +9,8 @@
 #include <metakern/detail/parameters.hpp>
 #include <metakern/grid.hpp>
 
+#include <optional>
+
 namespace metakern {
 namespace detail {
 struct call_state;
@@ -46,10 +48,11 @@ struct schedule {
     std::size_t packet_bytes; ///< of one widened access
     std::size_t stream_bytes; ///< traffic beyond which stores should bypass the cache; 0 for never
     std::size_t local_bytes;  ///< of local memory for one group
-    bool doubles;             ///< the device has them
-    bool warps;               ///< the functions of `warp` work, and a group that has started makes progress
-    bool device_fence;        ///< device_fence() works
-    bool chains_groups;       ///< a group may wait for those before it
+    std::size_t private_bytes; ///< of arrays that one work-item can afford
+    bool doubles;              ///< the device has them
+    bool warps;                ///< the functions of `warp` work, and a group that has started makes progress
+    bool device_fence;         ///< device_fence() works
+    bool chains_groups;        ///< a group may wait for those before it
 };
 
 /// Orders this work-item's global accesses for the whole device. It needs schedule::device_fence.
@@ -93,13 +96,16 @@ struct traits {
     bool widenable;           ///< the fragments may be replayed with several lanes
     bool has_gathers;         ///< an access is neither consecutive along a row nor the same along it
     bool has_maths;           ///< a fragment calls a function or a costly built-in
+    bool has_loops;           ///< a fragment has a for_ loop
     bool has_divergent_loops; ///< a fragment has a while_ loop or a jump
     bool plain_stores;        ///< stores may be put off until after other positions' loads
     bool updates_in_place;    ///< a buffer is both read and written
-    unsigned cost;            ///< roughly, instructions at each position
-    std::size_t widest;       ///< bytes of the largest element accessed
-    std::size_t narrowest;    ///< bytes of the smallest
-    std::size_t bytes;        ///< moved at each position
+
+    bool first_differs;    ///< the fragments are simpler at every column but the first
+    unsigned cost;         ///< roughly, instructions at each position
+    std::size_t widest;    ///< bytes of the largest element accessed
+    std::size_t narrowest; ///< bytes of the smallest
+    std::size_t bytes;     ///< moved at each position
 };
 
 /// Where packets begin: the one at (row, col) is aligned if `col + first + row * per_row` is a multiple of
@@ -150,9 +156,14 @@ public:
     /// Whether every consecutive access is aligned at columns that are multiples of `lanes`. If so, marks
     /// them.
     bool align_to_rows(unsigned lanes);
+    /// An early column of a vector at which every consecutive load is aligned, if there is one. It marks
+    /// them.
+    std::optional<std::size_t> align_loads(unsigned lanes);
 
     /// Makes the stores bypass the cache that are aligned at columns that are multiples of `lanes`.
     void stream_aligned_stores(unsigned lanes);
+    /// Makes a warp write its consecutive structs together. It does nothing without schedule::warps.
+    void coalesce_struct_stores();
     /// Makes a CPU fetch ahead of each packet that is read.
     void prefetch_inputs();
 
@@ -187,6 +198,8 @@ public:
     leaves apply(const fragment& f, std::initializer_list<std::span<const any>> inputs, unsigned lanes = 1);
     /// Records `body` with the fragments' stores last. It needs traits::plain_stores to have any effect.
     void with_stores_last(detail::function_ref<void()> body);
+    /// Records `body`, which evaluates no fragment at column 0. See traits::first_differs.
+    void past_first_column(detail::function_ref<void()> body);
 
 private:
     detail::call_state* state_;

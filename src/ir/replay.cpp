@@ -114,6 +114,11 @@ private:
         const std::vector<wide> x = operands_of(id);
         if (n.op == opcode::result)
             return result_ = x[0];
+        if (options_.past_first && n.op == opcode::builtin && n.flags == flag::settled)
+            return x[0];
+        if (options_.past_first && n.op == opcode::binary && n.flags == flag::settled)
+            return {form::uniform,
+                    r_.literal_bits(kind::boolean, operation(n.data) == operation::equal ? 0 : 1)};
         if (n.op == opcode::work_item && !options_.work_items.empty() && options_.work_items[n.data] != 0)
             return {form::uniform, options_.work_items[n.data]};
         if (n.op == opcode::store)
@@ -192,14 +197,25 @@ private:
             if (defers && value.step == 0 && !is_leaf(r_.code[value.node].op))
                 value.node = r_.add({opcode::named, r_.type_of(value.node), 0, 0, "result"}, {value.node});
             const std::function<void()> write =
-                lanes_ == 1 ? [&r = r_, op, to = target.node,
-                               x = value.node] { r.add({opcode::store, {}, std::uint64_t(op)}, {to, x}); }
+                lanes_ == 1 ? scalar_store(source_[original], location, target.node, op, value.node)
+
                             : wide_store(source_[original].flags, location[0].node, location[1], value);
             if (defers)
                 options_.deferred->push_back(write);
             else
                 write();
         }
+    }
+
+    std::function<void()> scalar_store(const node& original, const std::vector<wide>& location,
+                                       node_id target, operation op, node_id value) {
+        if (!location.empty() && (original.flags & flag::by_warp) != 0)
+            return [store = options_.store_record, location, value, flags = original.flags] {
+                store(location[0].node, location[1].node, value, (flags & flag::backwards) != 0);
+            };
+        return [&r = r_, op, target, value] {
+            r.add({opcode::store, {}, std::uint64_t(op)}, {target, value});
+        };
     }
 
     std::function<void()> wide_store(std::uint8_t flags, node_id array, const wide& index,
@@ -340,12 +356,15 @@ private:
         return convert(r_, t.with_lanes(lanes_), in_memory_order(index, packet));
     }
 
-    /// PoCL's own abs takes a vector apart.
+    /// PoCL's own abs takes a vector apart. Without a sign, the magnitude is the less of x and -x.
+
     node_id magnitude(node_id x, type as_unsigned) {
         const node_id bits = convert(r_, as_unsigned, x);
         const node_id negated =
             r_.add({opcode::unary, as_unsigned, std::uint64_t(operation::negate)}, {bits});
-        return select(r_, binary(r_, operation::less, x, r_.zero(r_.type_of(x))), negated, bits);
+        return r_.type_of(x) == as_unsigned
+                   ? x
+                   : r_.add({opcode::builtin, as_unsigned, 0, 0, "min"}, {bits, negated});
     }
 
     /// Compares a ramp with a uniform value by the lane at which they meet, which takes no 64-bit vector.

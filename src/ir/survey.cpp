@@ -28,8 +28,7 @@ bool is_index_type(type t) {
 }
 
 bool is_cheap_builtin(std::string_view name) {
-    return name == "fabs" || name == "abs" || name == "min" || name == "max" || name == "fma" ||
-           name == "isnan";
+    return name == "fabs" || name == "abs" || name == "min" || name == "max" || name == "fma";
 }
 
 } // namespace
@@ -109,6 +108,22 @@ void survey::follow_clamp(const tape& code, shape extent, node_id id, facts& out
     out.clamped = std::minmax({at(low), at(high)});
 }
 
+/// Flags `max(col, 1)`, `col == 0` and `col != 0`, with which a position finds the one before it.
+void survey::settle(tape& code, node_id id) {
+    node& n = code.nodes[id];
+    const bool limits = n.op == opcode::builtin && code.text(id) == "max";
+    if (!limits && (n.op != opcode::binary ||
+                    (operation(n.data) != operation::equal && operation(n.data) != operation::not_equal)))
+        return;
+    const facts& moving = facts_[code.operand(id, 0)];
+    const node& fixed = code[code.operand(id, 1)];
+    if (moving.is_affine && moving.value == affine{0, 0, 1} && fixed.op == opcode::literal &&
+        fixed.data == (limits ? 1 : 0)) {
+        n.flags |= flag::settled;
+        first_differs = true;
+    }
+}
+
 void survey::note_access(tape& code, const bindings& bound, shape extent, node_id id) {
     const node& array = code[code.operand(id, 0)];
     const facts& index = facts_[code.operand(id, 1)];
@@ -151,6 +166,8 @@ void survey::note_statement(const tape& code, node_id id, bool masked) {
         case opcode::counted_loop:
             widenable = widenable && !out.varies;
             out.masked = masked;
+            has_loops = true;
+
             cost += maths_cost;
             break;
         case opcode::loop:
@@ -172,15 +189,20 @@ void survey::note_statement(const tape& code, node_id id, bool masked) {
 void survey::run(tape& code, const bindings& bound, shape extent) {
     accesses.clear();
     widenable = plain_stores = true;
-    uses_position = has_divergent_loops = has_maths = traps_in_loop_ = breaks_ = false;
+    uses_position = first_differs = has_loops = has_divergent_loops = has_maths = traps_in_loop_ = breaks_ =
+        false;
     cost = 0;
+
     facts_.assign(code.size(), {});
     for (node_id id = 0; id < code.size(); ++id) {
         const node& n = code[id];
         facts& out = facts_[id];
         evaluate(code, bound, id, out);
-        if (!out.is_affine)
+        if (!out.is_affine && (n.op == opcode::binary || n.op == opcode::builtin)) {
             follow_clamp(code, extent, id, out);
+            settle(code, id);
+        }
+
         widenable = widenable && !n.type.is_vector();
         if (is_leaf(n.op)) {
             out.varies = n.op == opcode::input;

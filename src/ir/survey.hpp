@@ -39,6 +39,8 @@ public:
     std::vector<access> accesses;
     bool widenable = true;
     bool uses_position = false; ///< other than in an affine index
+    bool first_differs = false; ///< a node has flag::settled
+    bool has_loops = false;     ///< counted ones
     bool has_divergent_loops = false;
     bool has_maths = false;
     bool plain_stores = true; ///< every store is an algorithm's output, outside control flow
@@ -58,6 +60,7 @@ private:
 
     void evaluate(const tape& code, const bindings& bound, node_id id, facts& out) const;
     void follow_clamp(const tape& code, shape extent, node_id id, facts& out) const;
+    void settle(tape& code, node_id id);
     void note_access(tape& code, const bindings& bound, shape extent, node_id id);
     void note_statement(const tape& code, node_id id, bool masked);
 

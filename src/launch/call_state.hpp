@@ -36,6 +36,7 @@ struct call_state {
     skeleton::traits traits{};
     skeleton::schedule plan{};
     std::vector<std::function<void()>>* deferred_stores = nullptr;
+    bool past_first = false;
 
     std::optional<recording> scope;
     call_state* next_idle = nullptr;

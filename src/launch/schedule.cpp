@@ -15,6 +15,8 @@ skeleton::schedule schedule_for(const device_state& on) {
     plan.gpu = settings::get().gpu_schedule.value_or(!is_cpu);
     plan.units = info.compute_units;
     plan.local_bytes = info.local_memory;
+    // A GPU sets private memory aside for every work-item that it could run.
+    plan.private_bytes = is_cpu ? 256U << 10U : 16U << 10U;
     plan.doubles = info.has_doubles;
     if (plan.gpu) {
         plan.group_size =
@@ -26,7 +28,7 @@ skeleton::schedule schedule_for(const device_state& on) {
         plan.group_size = 1;
         plan.resident =
             plan.units * 8; // several chunks for each core, so that a delayed one is not waited for
-        plan.packet_bytes = 128;
+        plan.packet_bytes = is_cpu ? 128 : 16;
         // Streaming stores lose where the data would have stayed in the cache.
         plan.stream_bytes =
             on.is_pocl_cpu ? std::clamp<std::size_t>(info.cache_size, 8U << 20U, 64U << 20U) : 0;

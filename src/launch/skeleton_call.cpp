@@ -1,6 +1,7 @@
 // skeleton::call: what a skeleton learns of its fragments, and how it replays them.
 
 #include "builder/packets.hpp"
+#include "builder/records.hpp"
 #include "ir/replay.hpp"
 #include "launch/launcher.hpp"
 #include "launch/schedule.hpp"
@@ -13,6 +14,9 @@ namespace metakern::skeleton {
 namespace {
 
 using namespace detail;
+
+/// A warp's loads touch the fewest lines of the cache if they start at one.
+constexpr unsigned packets_in_line = 8;
 
 bool is_consecutive(const access& a) {
     return a.is_affine && (a.index.per_col == 1 || a.index.per_col == -1);
@@ -79,14 +83,15 @@ phase phase_of(const call_state& call, const access& a, unsigned lanes) {
                                 : phase{~first % lanes, (0 - per_row) % lanes};
 }
 
-/// Marks every consecutive access as aligned if all have this phase.
-bool align_all(call_state& call, phase wanted, unsigned lanes) {
+/// Marks every access that `counts` as aligned, if all have this phase.
+bool align_all(call_state& call, phase wanted, unsigned lanes,
+               bool (*counts)(const access&) = is_consecutive) {
     for (const access& a : call.found.accesses) {
-        if (is_consecutive(a) && phase_of(call, a, lanes) != wanted)
+        if (counts(a) && phase_of(call, a, lanes) != wanted)
             return false;
     }
     for (const access& a : call.found.accesses) {
-        if (is_consecutive(a))
+        if (counts(a))
             call.trace.code.nodes[a.load].flags |= flag::aligned;
     }
     return true;
@@ -116,6 +121,10 @@ leaves replay(call_state& call, const fragment& f, std::vector<wide> inputs,
     options.store_packet = [&r, target](node_id array, node_id i, node_id x, std::uint8_t flags) {
         store_packet(r, target, array, i, x, flags);
     };
+    options.store_record = [&r](node_id array, node_id i, node_id x, bool backwards) {
+        store_record(r, array, i, x, backwards);
+    };
+    options.past_first = call.past_first && call.traits.first_differs;
     const place outer = r.current_place();
     const wide result = replay_section(r, f.node, inputs, options);
     r.at(outer);
@@ -186,7 +195,9 @@ const traits& call::prepare(shape extent, overlap handling, bool may_transpose) 
         transpose(s);
     s.traits.dense = is_dense(s.found, s.traits.extent);
     s.traits.widenable = s.found.widenable && !settings::get().check_bounds;
+    s.traits.first_differs = s.found.first_differs && !s.traits.transposed;
     s.traits.has_maths = s.found.has_maths;
+    s.traits.has_loops = s.found.has_loops;
     s.traits.has_divergent_loops = s.found.has_divergent_loops;
     s.traits.plain_stores = s.found.plain_stores;
     s.traits.cost = s.found.cost;
@@ -235,6 +246,17 @@ bool call::align_to_rows(unsigned lanes) {
     return align_all(*state_, {}, lanes);
 }
 
+std::optional<std::size_t> call::align_loads(unsigned lanes) {
+    const auto reads = [](const access& a) { return !a.writes && is_consecutive(a); };
+    const auto anchor = std::ranges::find_if(state_->found.accesses, reads);
+    if (anchor == state_->found.accesses.end())
+        return 0;
+    const unsigned line = packets_in_line * lanes;
+    if (!align_all(*state_, phase_of(*state_, *anchor, lanes), lanes, reads))
+        return std::nullopt;
+    return (0 - phase_of(*state_, *anchor, line).first) % line;
+}
+
 span<dynamic> call::bind(std::string_view name, const region& memory, type element) {
     return bind_storage(state_->trace, name, memory.buffer, element, memory.offset, memory.count);
 }
@@ -271,6 +293,16 @@ void call::stream_aligned_stores(unsigned lanes) {
     }
 }
 
+void call::coalesce_struct_stores() {
+    if (!state_->plan.warps || !state_->traits.plain_stores || settings::get().check_bounds)
+        return;
+    for (const access& a : state_->found.accesses) {
+        node& target = state_->trace.code.nodes[a.load];
+        if (a.writes && is_consecutive(a) && target.type.is_struct())
+            target.flags |= a.index.per_col < 0 ? flag::by_warp | flag::backwards : flag::by_warp;
+    }
+}
+
 void call::prefetch_inputs() {
     for (const access& a : state_->found.accesses) {
         if (!a.writes && a.is_affine && a.index.per_col == 1)
@@ -294,7 +326,7 @@ span<dynamic> call::mailbox(type element, std::size_t count) {
               count * element.size(), workspace::mailbox_bytes);
     state_->workspace().empty_mailbox();
     state_->one_store_of_mail = count == 1 && !element.is_struct() && !element.is_vector();
-    return bind_storage(state_->trace, "result", state_->workspace()->mailbox, element, 0, count);
+    return bind_storage(state_->trace, "result", state_->workspace()->mailbox.memory, element, 0, count);
 }
 
 void call::read_mailbox(void* host, std::size_t bytes) {
@@ -336,6 +368,12 @@ leaves call::evaluate(const fragment& f, const position& row, const position& co
 
 leaves call::apply(const fragment& f, std::initializer_list<std::span<const any>> inputs, unsigned lanes) {
     return replay(*state_, f, {}, inputs, lanes);
+}
+
+void call::past_first_column(function_ref<void()> body) {
+    state_->past_first = true;
+    body();
+    state_->past_first = false;
 }
 
 void call::with_stores_last(function_ref<void()> body) {

@@ -81,6 +81,14 @@ leaves held(std::string_view name, const leaves& values) {
     return each_leaf(values, [&](const any& x) { return named(name, x); });
 }
 
+leaves shuffle_up(const leaves& values, unsigned distance) {
+    return each_leaf(values, [&](const any& x) { return warp::shuffle_up(x, distance); });
+}
+
+leaves shuffle_down(const leaves& values, unsigned distance) {
+    return each_leaf(values, [&](const any& x) { return warp::shuffle_down(x, distance); });
+}
+
 leaves join_leaves(const std::vector<leaves>& lanes) {
     leaves joined;
     for (std::size_t k = 0; k < lanes[0].size(); ++k) {
@@ -136,13 +144,12 @@ leaves fold_in_order(std::vector<leaves> packets, unsigned lanes,
     return folded;
 }
 
-leaves fold_team(const leaves& own, leaves_op op, const index32* team) {
+leaves fold_team(const leaves& own, leaves_op op, const index32& team) {
     const type whole = type_holding(own);
     const auto on_wholes = [&](const any& a, const any& b) {
         return assemble(whole, op(leaves_of(a), leaves_of(b)));
     };
-    return leaves_of(team != nullptr ? team_reduce(assemble(whole, own), on_wholes, *team)
-                                     : group_reduce(assemble(whole, own), on_wholes));
+    return leaves_of(team_reduce(assemble(whole, own), on_wholes, team));
 }
 
 std::pair<leaves, leaves> scan_group(const leaves& own, leaves_op op) {

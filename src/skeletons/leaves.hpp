@@ -56,6 +56,10 @@ leaves zeros_of(type t);
 leaves each_leaf(const leaves& values, detail::function_ref<any(const any&)> f);
 /// Each leaf under a name, so that it is computed here and not where it is used.
 leaves held(std::string_view name, const leaves& values);
+/// The leaves as the lane of the warp `distance` below, or above, has them.
+leaves shuffle_up(const leaves& values, unsigned distance);
+leaves shuffle_down(const leaves& values, unsigned distance);
+
 /// Scalars of equal types, lane by lane, as vectors.
 leaves join_leaves(const std::vector<leaves>& lanes);
 
@@ -70,8 +74,8 @@ leaves fold_tree(std::vector<leaves> items, leaves_op op);
 /// its operands.
 leaves fold_in_order(std::vector<leaves> packets, unsigned lanes,
                      detail::function_ref<leaves(const leaves&, const leaves&, unsigned)> op);
-/// team_reduce() on leaves; with no team, across the group.
-leaves fold_team(const leaves& own, leaves_op op, const index32* team);
+/// team_reduce() on leaves.
+leaves fold_team(const leaves& own, leaves_op op, const index32& team);
 
 /// group_scan() on leaves: the fold before this work-item, and the total.
 std::pair<leaves, leaves> scan_group(const leaves& own, leaves_op op);

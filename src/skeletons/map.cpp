@@ -10,8 +10,6 @@ namespace {
 
 /// Parts of a row start at multiples of this, so that cores share no cache line.
 constexpr std::size_t cpu_granule = 128;
-/// Bytes that a GPU work-item should move in packets; twice that in scalars.
-constexpr std::size_t gpu_bytes_in_flight = 32;
 
 /// How far a row's packets are shifted, so that its stores are aligned.
 class row_shift {
@@ -35,28 +33,44 @@ void map_on_cpu(call& c, std::string_view name, const fragment& body, const trai
         streaming_pays(extent.size(), lanes, found, c.plan()) && extent.cols >= 8 * cpu_granule;
     const chunks cut(extent, cpu_items_for(extent.size(), found, c.plan()), cpu_granule);
     const chunk_loop loop(extent, cut);
+
     const std::optional<row_shift> shift =
         streams ? std::optional(row_shift(c.align_to_store(lanes, true), extent.rows == 1)) : std::nullopt;
     c.launch(name, {lanes, streams}, cut.items, 1, [&] {
-        loop.run(
-            [&](const position& /*unit*/, const position& row, const position& begin, const position& end) {
-                if (lanes == 1)
-                    return for_(begin, end, [&](const position& col) { c.evaluate(body, row, col); });
-                const position first =
-                    shift ? named("first", metakern::min(begin + (0U - shift->of(row, lanes)) % lanes, end))
-                          : begin;
-                const position last = named("last", end - (end - first) % lanes);
+        loop.run([&](const position& /*unit*/, const position& row, const position& begin,
+                     const position& end) {
+            if (lanes == 1)
+                return for_(begin, end, [&](const position& col) { c.evaluate(body, row, col); });
+            const bool has_head = shift || found.first_differs;
+            const position from = found.first_differs ? metakern::max(begin, 1U) : begin;
+            const position first =
+                shift ? named("first", metakern::min(from + (0U - from - shift->of(row, lanes)) % lanes, end))
+                      : from;
+            const position last = named("last", end - (end - first) % lanes);
+            c.past_first_column([&] {
                 for_(first, last, lanes, [&](const position& col) { c.evaluate(body, row, col, lanes); });
-                if (!shift)
-                    return for_(last, end, [&](const position& col) { c.evaluate(body, row, col); });
-                // One loop serves both edges, so that the scalar code is compiled once.
-                for_(begin, end - (last - first), [&](const position& k) {
-                    c.evaluate(body, row, named("edge", select(k < first, k, k + (last - first))));
-                });
             });
+            if (!has_head)
+                return for_(last, end, [&](const position& col) { c.evaluate(body, row, col); });
+            // One loop serves both edges, so that the scalar code is compiled once.
+            for_(begin, end - (last - first), [&](const position& k) {
+                c.evaluate(body, row, named("edge", select(k < first, k, k + (last - first))));
+            });
+        });
         if (streams)
             device_fence();
     });
+}
+
+/// How many packets a GPU work-item has in flight.
+unsigned gpu_steps(const traits& found, unsigned lanes) {
+    if (found.has_maths || found.has_divergent_loops)
+        return 1;
+    // Scalars need more bytes in flight to hide their latency, and so do narrow elements that are swapped.
+    const std::size_t bytes = found.updates_in_place && (lanes == 1 || lanes > 4) ? 128
+                              : lanes == 1                                        ? 64
+                                                                                  : 32;
+    return unsigned(std::clamp<std::size_t>(bytes / (lanes * std::max<std::size_t>(found.bytes, 1)), 1, 8));
 }
 
 void map_on_gpu(call& c, std::string_view name, const fragment& body, const traits& found) {
@@ -67,12 +81,8 @@ void map_on_gpu(call& c, std::string_view name, const fragment& body, const trai
     if (!flat && extent.cols < 8 * lanes && (extent.cols % lanes != 0 || !c.align_to_rows(lanes)))
         lanes = 1; // most packets would be edges
     const phase start = lanes == 1 ? phase{} : c.align_to_store(lanes, false);
-    const unsigned steps =
-        found.has_maths || found.has_divergent_loops
-            ? 1
-            : unsigned(std::clamp<std::size_t>((lanes == 1 ? 2 : 1) * gpu_bytes_in_flight /
-                                                   (lanes * std::max<std::size_t>(found.bytes, 1)),
-                                               1, 8));
+    c.coalesce_struct_stores();
+    const unsigned steps = gpu_steps(found, lanes);
     // A team of work-items covers a tile of one row. Narrow rows have small teams, several to a group.
     const std::size_t packets =
         divide_up(extent.cols + (start.per_row != 0 ? lanes - 1 : start.first), lanes);
@@ -98,12 +108,13 @@ void map_on_gpu(call& c, std::string_view name, const fragment& body, const trai
         const auto in_rows = [&](const val<bool>& in_cols) { return flat ? in_cols : row < rows && in_cols; };
         if (lanes * steps == 1)
             return void(if_(in_rows(first < cols), [&] { c.evaluate(body, row, first); }));
-        if_(in_rows(first < cols && first + ((steps - 1) * stride + lanes) <= cols), [&] {
+        const val<bool> starts_inside = found.first_differs ? first - 1U < cols : first < cols;
+        if_(in_rows(starts_inside && first + ((steps - 1) * stride + lanes) <= cols), [&] {
             const auto all_steps = [&] {
                 for (unsigned step = 0; step < steps; ++step)
                     c.evaluate(body, row, first + step * stride, lanes);
             };
-            steps == 1 ? all_steps() : c.with_stores_last(all_steps);
+            c.past_first_column([&] { steps == 1 ? all_steps() : c.with_stores_last(all_steps); });
         }).else_([&] {
             for_(0U, steps * lanes, [&](const index32& k) {
                 const position col = named("col", first + (steps == 1 ? k : k / lanes * stride + k % lanes));

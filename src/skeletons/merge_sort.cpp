@@ -365,10 +365,10 @@ void merge_pass(const detail::sort_request& request, const detail::combiner& les
 } // namespace
 } // namespace skeleton
 
-bool detail::merges_at_most_once(const sort_request& request) {
+bool detail::merging_is_quicker(const sort_request& request, std::size_t key_bytes) {
     const skeleton::layout l =
         skeleton::choose_layout(request, skeleton::schedule_of(*queue_choice::current()));
-    return l.tiled && request.size <= 2 * l.run;
+    return request.size <= l.run << (l.tiled ? 1 : key_bytes);
 }
 
 bool detail::order_reads_elements(const sort_request& request, combiner less) {

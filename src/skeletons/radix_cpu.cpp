@@ -109,8 +109,7 @@ void count_digits(chunk_pass& p) {
 
 void scatter_digits(chunk_pass& p) {
     p.leave_if_idle();
-    // A GPU sets private memory aside for every work-item that it could run.
-    const std::size_t line_bytes = p.c.on().device().type() == device_type::cpu ? 1024 : 64;
+    const std::size_t line_bytes = p.c.plan().private_bytes / radix;
     const auto line =
         unsigned(std::clamp<std::size_t>(std::bit_floor(line_bytes / p.element.size()), 1, 128));
     // An element has the same place in its digit's line as in a line of the output.

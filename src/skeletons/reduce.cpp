@@ -73,18 +73,19 @@ region run_reduction(const reduce_request& request, void* host) {
 
     region memory = host != nullptr ? region{} : allocate(c.on(), results, request.result.size());
     const any init = request.init != nullptr ? any(argument("init", request.result, request.init)) : any();
-    const reduction job{
-        c,
-        names[std::size_t(request.what)],
-        {request.what, element.result, request.result, &op, request.init != nullptr ? &init : nullptr},
-        element,
-        found,
-        {found.extent.rows, found.extent.cols / channels},
-        channels,
-        request.commutes,
-        over == segments::whole,
-        metakern::argument(extent.size() / results, "count"),
-        host != nullptr ? c.mailbox(request.result, results) : c.bind("result", memory, request.result)};
+    const reduction job{c,
+                        names[std::size_t(request.what)],
+                        {request.what, element.result, request.result, &op,
+                         request.init != nullptr ? &init : nullptr, extent.size() >= vast_count},
+                        element,
+                        found,
+                        {found.extent.rows, found.extent.cols / channels},
+                        channels,
+                        request.commutes,
+                        over == segments::whole,
+                        metakern::argument(extent.size() / results, "count"),
+                        host != nullptr ? c.mailbox(request.result, results)
+                                        : c.bind("result", memory, request.result)};
     if (over == segments::cols)
         reduce_columns(job);
     else if (c.plan().gpu)

@@ -23,7 +23,8 @@ enum class term { value, magnitude, square };
 class summer final : public reducer {
 public:
     summer(term of, const reducer_recipe& recipe, type result, const schedule& plan)
-        : of_(of), result_(result), init_(recipe.init), is_mean_(recipe.what == statistic::mean) {
+        : of_(of), result_(result), init_(recipe.init), is_mean_(recipe.what == statistic::mean),
+          on_gpu_(plan.gpu) {
         const type e = recipe.element;
         const std::size_t term_bytes = of == term::square ? 2 * e.size() : e.size();
         exact_ = !e.is_float() && term_bytes <= 4 && (result.is_float() || result.size() >= e.size());
@@ -38,8 +39,8 @@ public:
         any x = element[0];
         const bool is_integer = type_of(x).is_integer();
         if (of_ == term::magnitude && type_of(x).is_signed_integer())
-            x = any(detail::builtin("abs", detail::signature::common,
-                                    {x.metakern_node})); // unsigned, so the minimum fits
+            x = magnitude(x);
+
         else if (of_ == term::magnitude && !is_integer)
             x = abs(x);
         if (of_ == term::square) {
@@ -79,10 +80,18 @@ public:
     }
 
 private:
+    /// Unsigned, so that the minimum fits. PoCL's own abs takes a vector apart.
+    [[nodiscard]] any magnitude(const any& x) const {
+        if (on_gpu_)
+            return any(detail::builtin("abs", detail::signature::common, {x.metakern_node}));
+        const type bits = integer_type(type_of(x).with_lanes(1).size(), false);
+        return as(bits, metakern::min(as(bits, x), as(bits, -as(bits, x))));
+    }
+
     term of_;
     type result_, block_, total_;
     const any* init_;
-    bool is_mean_, exact_, compensated_;
+    bool is_mean_, on_gpu_, exact_, compensated_;
 };
 
 any worst_value(type t, bool for_largest) {
@@ -259,7 +268,13 @@ public:
 
     [[nodiscard]] leaves lift(const leaves& element, const any& /*offset*/) const override { return element; }
     [[nodiscard]] leaves combine(const leaves& a, const leaves& b, unsigned lanes) const override {
-        return call_.apply(op_, {a, b}, lanes);
+        if (lanes == 1 || !call_.plan().gpu)
+            return call_.apply(op_, {a, b}, lanes);
+        // A GPU has no vector instructions, and its compiler finds a min or a max only among scalars.
+        std::vector<leaves> each;
+        for (unsigned k = 0; k < lanes; ++k)
+            each.push_back(call_.apply(op_, {lanes_from(a, k, 1, 1), lanes_from(b, k, 1, 1)}));
+        return join_leaves(each);
     }
     [[nodiscard]] leaves promote(const leaves& block) const override {
         leaves total = block;
@@ -295,7 +310,7 @@ private:
 
 /// Reductions whose leaves stand one after another: several of the same elements, or one for each channel.
 /// Their blocks have equally many leaves.
-class side_by_side final : public reducer {
+class side_by_side : public reducer {
 public:
     /// Which part takes what of an element.
     enum class sharing { all_take_it, one_for_each_channel, one_for_each_scalar };
@@ -373,6 +388,41 @@ private:
     std::vector<std::ptrdiff_t> total_ends_{0};
 };
 
+/// The moments of narrow integers, from their exact sum and sum of squares.
+class exact_moments final : public side_by_side {
+public:
+    exact_moments(bool with_mean, const reducer_recipe& recipe, const schedule& plan)
+        : side_by_side(sharing::all_take_it), with_mean_(with_mean) {
+        const reducer_recipe sums{statistic::sums, recipe.element, {}};
+        add(std::make_unique<summer>(term::value, sums, kind::int64, plan));
+        add(std::make_unique<summer>(term::square, sums, kind::uint64, plan));
+    }
+
+    [[nodiscard]] leaves finish(const leaves& total, const position& count) const override {
+        const val<std::int64_t> sum = total[0];
+        const val<std::int64_t> near_mean = sum / cast<std::int64_t>(count);
+        const val<std::int64_t> rest = sum - near_mean * cast<std::int64_t>(count);
+        // The squares about `near_mean`, which are right even if their sum about 0 has wrapped.
+        const position squares = position(total[1]) - position(near_mean) * position(sum + rest);
+        // Less rest^2 / count, in a form where nothing cancels.
+        const position excess = position(abs(rest));
+        const val<double> n = count;
+        const any variance = (cast<double>(squares - excess) + excess * ((count - excess) / n)) / n;
+        return with_mean_ ? leaves{sum / n, variance} : leaves{variance};
+    }
+
+private:
+    bool with_mean_;
+};
+
+std::unique_ptr<reducer> make_moments(const reducer_recipe& recipe, const schedule& plan) {
+    const bool with_mean = recipe.what == statistic::moments;
+    const type result = with_mean ? recipe.result.fields()[0].type : recipe.result;
+    if (recipe.element.size() <= 2 && result == kind::float64 && !recipe.is_vast)
+        return std::make_unique<exact_moments>(with_mean, recipe, plan);
+    return std::make_unique<moments>(with_mean, result, plan);
+}
+
 std::unique_ptr<reducer> make_for_one_channel(call& c, const reducer_recipe& recipe) {
     const type result = recipe.result;
     if (recipe.what >= statistic::min && recipe.what <= statistic::minmax && recipe.element.is_float())
@@ -395,8 +445,8 @@ std::unique_ptr<reducer> make_for_one_channel(call& c, const reducer_recipe& rec
         case statistic::mean: return std::make_unique<summer>(term::value, recipe, result, c.plan());
         case statistic::abs_sum: return std::make_unique<summer>(term::magnitude, recipe, result, c.plan());
         case statistic::sqr_sum: return std::make_unique<summer>(term::square, recipe, result, c.plan());
-        case statistic::variance: return std::make_unique<moments>(false, result, c.plan());
-        case statistic::moments: return std::make_unique<moments>(true, result.fields()[0].type, c.plan());
+        case statistic::variance:
+        case statistic::moments: return make_moments(recipe, c.plan());
         case statistic::min:
         case statistic::all_of: return std::make_unique<extreme>(false, result);
         case statistic::max:

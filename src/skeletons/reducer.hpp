@@ -13,6 +13,8 @@
 namespace metakern::skeleton {
 
 inline constexpr unsigned max_block = 256;
+/// Below this count, the squared deviations of 16-bit integers fit in 64 bits.
+inline constexpr std::size_t vast_count = std::size_t{1} << 33U;
 
 /// Each function takes leaves of `lanes` lanes.
 class reducer {
@@ -56,6 +58,7 @@ struct reducer_recipe {
     type result;
     const fragment* op = nullptr; ///< for statistic::fold
     const any* init = nullptr;
+    bool is_vast = false; ///< a segment may have vast_count elements, or more
 };
 
 /// Call it inside a kernel's body. With several channels, a block or total is theirs one after another, and

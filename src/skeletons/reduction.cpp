@@ -64,7 +64,7 @@ leaves folding::block(const position& row, const position& col, unsigned count, 
     return rules_->locate(folded, job_.whole ? row * cols + col : col, 1U);
 }
 
-leaves folding::merge_team(const leaves& total, const index32* team) const {
+leaves folding::merge_team(const leaves& total, const index32& team) const {
     if (job_.c.plan().group_size == 1)
         return total;
     return fold_team(
@@ -78,12 +78,13 @@ leaves folding::merge_partials(const span<dynamic>& partials, const position& fi
         total.set(rules_->merge(total.get(), load_words(partials, first + k, total.get()), 1));
     };
     if (job_.commutes) {
+
         for_(rank, count, team, add);
     } else {
         const position share = named("share", (count + team - 1U) / team);
         for_(rank * share, metakern::min(rank * share + share, count), add);
     }
-    return merge_team(total.get(), &team);
+    return merge_team(total.get(), team);
 }
 
 void folding::store_result(const position& segment, const leaves& total) const {

@@ -25,7 +25,7 @@ struct reduction {
     /// What of the above a kernel bakes in, beyond the tape.
     [[nodiscard]] std::uint64_t variant() const {
         return std::uint64_t(recipe.what) | channels << 8U | unsigned(commutes) << 12U |
-               unsigned(whole) << 13U | unsigned(extent.rows == 1) << 14U;
+               unsigned(whole) << 13U | unsigned(extent.rows == 1) << 14U | unsigned(recipe.is_vast) << 15U;
     }
     [[nodiscard]] std::size_t total_bytes() const { return 8 * channels * total_scalars(recipe); }
     [[nodiscard]] span<dynamic> partials(std::size_t totals) const {
@@ -46,8 +46,8 @@ public:
     void add(variables& total, const leaves& block) const {
         total.set(rules_->merge(total.get(), rules_->promote(block), 1));
     }
-    /// Merges the totals of a team, or with none of the group.
-    [[nodiscard]] leaves merge_team(const leaves& total, const index32* team) const;
+
+    [[nodiscard]] leaves merge_team(const leaves& total, const index32& team) const;
     /// Merges partials [first, first + count) in order. `rank` and `team` share them out.
     [[nodiscard]] leaves merge_partials(const span<dynamic>& partials, const position& first,
                                         const position& count, const position& rank,

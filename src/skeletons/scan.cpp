@@ -53,7 +53,7 @@ void scan_on_cpu(const scan_job& job) {
     const position size = argument(n, "size");
     tile_chain chain(c, divide_up(n, tile_size), job.request.accumulator, job.request.op, job.op,
                      job.request.init);
-    chain.launch(job.request.name, lanes | packets << 8U | tile_size << 16U, 1, [&](const position& tile) {
+    const auto scan_tile = [&](const position& tile) {
         const position begin = named("begin", tile * tile_size);
         const position end = named("end", metakern::min(begin + tile_size, size));
         const auto block = [&](const position& first) {
@@ -93,7 +93,9 @@ void scan_on_cpu(const scan_job& job) {
         if (lanes > 1)
             for_(begin, packets_end, lanes, [&](const position& i) { advance(i, lanes); });
         for_(packets_end, end, [&](const position& i) { advance(i, 1); });
-    });
+    };
+    chain.launch(job.request.name, lanes | packets << 8U | tile_size << 16U, 1, scan_tile,
+                 cpu_items_for(n, job.found, c.plan()));
 }
 
 /// A team, which is a warp or one work-item, owns `steps` runs of a packet for each member.
@@ -108,19 +110,8 @@ public:
 
     /// Past the end, the last element stands in. It changes no result that is kept.
     void load() {
-        for (unsigned k = 0; k < steps_ * lanes_; ++k)
-            items_.emplace_back("item", zeros_of(job_.request.accumulator));
-        if_(whole_, [&] {
-            for (unsigned k = 0; k < steps_ * lanes_; k += width_) {
-                const leaves packet = job_.c.evaluate(job_.element, 0U, at(k / lanes_) + k % lanes_, width_);
-                for (unsigned lane = 0; lane < width_; ++lane)
-                    items_[k + lane].set(width_ == 1 ? packet : lanes_from(packet, lane, 1, 1));
-            }
-        }).else_([&] {
-            for (unsigned k = 0; k < steps_ * lanes_; ++k)
-                items_[k].set(job_.c.evaluate(job_.element, 0U,
-                                              metakern::min(at(k / lanes_) + k % lanes_, size_ - 1U)));
-        });
+        items_ = load_items(job_.c, job_.element, steps_ * lanes_, width_, whole_, size_,
+                            [&](unsigned k) { return at(k / lanes_) + k % lanes_; });
     }
 
     /// Scans within the team, and returns its total.
@@ -132,13 +123,8 @@ public:
             leaves through = items_[(step + 1) * lanes_ - 1].get();
             prefix before = running;
             if (team_ > 1) {
-                const auto from_below = [&](unsigned distance) {
-                    return each_leaf(through, [&](const any& x) { return warp::shuffle_up(x, distance); });
-                };
-                for (unsigned distance = 1; distance < team_; distance *= 2)
-                    through =
-                        choose(member_ >= distance, chain_.fold(from_below(distance), through), through);
-                before = chain_.join(running, {from_below(1), member_ != 0U});
+                through = scan_warp(chain_, member_, through);
+                before = chain_.join(running, {shuffle_up(through, 1), member_ != 0U});
                 through = each_leaf(through, [&](const any& x) { return warp::shuffle(x, team_ - 1); });
             }
             before_.push_back({held("before", before.value), before.exists});
@@ -204,6 +190,8 @@ void scan_on_gpu(const scan_job& job) {
     // too.
     const unsigned lanes = std::min(job.found.plain_stores ? lanes_for(job.found, c.plan()) : 8U, items);
     c.align_to_rows(lanes);
+    c.coalesce_struct_stores();
+
     const std::size_t tile_size = group * items;
     const position size = argument(n, "size");
     tile_chain chain(c, divide_up(n, tile_size), job.request.accumulator, job.request.op, job.op,

@@ -9,8 +9,6 @@ namespace metakern {
 namespace skeleton {
 namespace {
 
-constexpr std::size_t cpu_tile_bytes = std::size_t{16} << 10U;
-
 constexpr std::size_t gpu_tile_bytes = std::size_t{32} << 10U;
 
 struct selection {
@@ -176,7 +174,7 @@ std::size_t detail::run_selection(const select_request& request) {
         unsigned(std::clamp<std::size_t>((fills_device && !found.has_maths ? 128 : 32) / bytes, 1, 32));
     const std::size_t tile_size = in_packets ? group * lanes * packets
                                   : tiled    ? group * steps
-                                             : std::max<std::size_t>(cpu_tile_bytes / bytes, 64);
+                                             : std::max<std::size_t>(c.plan().private_bytes / 4 / bytes, 64);
     const std::uint64_t zero = 0;
     tile_chain chain(c, divide_up(request.size, tile_size), total, plus, op, &zero);
     if (in_packets)

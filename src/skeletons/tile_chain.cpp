@@ -28,10 +28,11 @@ tile_chain::tile_chain(call& c, std::size_t tiles, type total, detail::combiner 
     }
 }
 
-void tile_chain::launch(std::string_view name, std::uint64_t variant, std::size_t group_size, work body) {
+void tile_chain::launch(std::string_view name, std::uint64_t variant, std::size_t group_size, work body,
+                        std::size_t most_cores) {
     if (one_pass_ && !uses_tiles(c_.plan())) {
         const span<std::uint32_t> counter = c_.counter();
-        return c_.launch(name, {variant}, std::min(tiles_, c_.plan().units), 1, [&] {
+        return c_.launch(name, {variant}, std::min({tiles_, c_.plan().units, most_cores}), 1, [&] {
             var<std::size_t> tile("tile", 0U);
             while_([&] { return tile = atomic_add(counter[0], 1U), tile < tile_count_; },
                    [&] { body(tile); });
@@ -101,9 +102,10 @@ leaves tile_chain::wait_for_previous(const position& tile, const leaves& total) 
     return before.get();
 }
 
-// A wide window helps at the start, when all resident tiles look back at once. Later it only costs traffic.
+// A wide window helps at the start, when all resident tiles look back at once. Later it only costs traffic,
+// unless tiles hold few elements, as those of structs do.
 unsigned tile_chain::window_rounds() const {
-    return total_.size() <= 16 && tiles_ <= 4096 ? 2 : 1;
+    return total_.size() <= 16 && (tiles_ <= 4096 || total_.is_struct()) ? 2 : 1;
 }
 
 leaves tile_chain::look_back(const position& tile, const leaves& total) const {
@@ -142,8 +144,8 @@ leaves tile_chain::look_back(const position& tile, const leaves& total) const {
         folded = choose(lane * rounds + k <= nearest,
                         fold(seen.get(metakern::min(lane * rounds + k, nearest)), folded), folded);
     for (unsigned distance = 1; distance < warp::size; distance *= 2) {
-        const leaves earlier =
-            each_leaf(folded, [&](const any& x) { return warp::shuffle_down(x, distance); });
+        const leaves earlier = shuffle_down(folded, distance);
+
         folded = choose((lane + distance) * rounds <= nearest, fold(earlier, folded), folded);
     }
     return folded;
@@ -181,6 +183,12 @@ std::optional<prefix> tile_chain::exchange(const position& tile, const leaves& t
     return prefix{before.get(), first.exists || tile != 0U};
 }
 
+leaves scan_warp(const tile_chain& chain, const index32& lane, leaves own) {
+    for (unsigned distance = 1; distance < warp::size; distance *= 2)
+        own = choose(lane >= distance, chain.fold(shuffle_up(own, distance), own), own);
+    return own;
+}
+
 std::pair<prefix, leaves> scan_teams(const tile_chain& chain, const schedule& plan, std::size_t group_size,
                                      const leaves& team_total) {
     if (!plan.warps) {
@@ -196,9 +204,39 @@ std::pair<prefix, leaves> scan_teams(const tile_chain& chain, const schedule& pl
     leaves before = total;
     for (unsigned k = 1; k < group_size / warp::size; ++k) {
         before = choose(own == k, total, before);
-        total = chain.fold(total, totals.get(k));
+        total = chain.fold(total, held("warp_total", totals.get(k)));
     }
     return {{before, own != 0U}, total};
+}
+
+std::pair<prefix, leaves> scan_work_items(const tile_chain& chain, const schedule& plan,
+                                          std::size_t group_size, const leaves& own) {
+    if (!plan.warps)
+        return scan_teams(chain, plan, group_size, own);
+    const index32 lane = named("lane", index32(local_id()) % warp::size);
+    const leaves through = scan_warp(chain, lane, own);
+    const prefix within_warp{shuffle_up(through, 1), lane != 0U};
+    const auto [before_warp, total] = scan_teams(chain, plan, group_size, through);
+    return {chain.join(before_warp, within_warp), total};
+}
+
+std::deque<variables> load_items(call& c, const fragment& element, unsigned count, unsigned lanes,
+                                 const val<bool>& whole, const position& size,
+                                 detail::function_ref<position(unsigned)> at) {
+    std::deque<variables> items;
+    for (unsigned k = 0; k < count; ++k)
+        items.emplace_back("item", zeros_of(element.result));
+    if_(whole, [&] {
+        for (unsigned k = 0; k < count; k += lanes) {
+            const leaves packet = c.evaluate(element, 0U, at(k), lanes);
+            for (unsigned lane = 0; lane < lanes; ++lane)
+                items[k + lane].set(lanes == 1 ? packet : lanes_from(packet, lane, 1, 1));
+        }
+    }).else_([&] {
+        for (unsigned k = 0; k < count; ++k)
+            items[k].set(c.evaluate(element, 0U, metakern::min(at(k), size - 1U)));
+    });
+    return items;
 }
 
 } // namespace metakern::skeleton

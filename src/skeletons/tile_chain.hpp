@@ -32,8 +32,9 @@ public:
     tile_chain(call& c, std::size_t tiles, type total, detail::combiner op, const fragment& recorded_op,
                const void* init);
 
-    /// Launches `body` for each tile, with a group of the schedule's kind.
-    void launch(std::string_view name, std::uint64_t variant, std::size_t group_size, work body);
+    /// Launches `body` for each tile, with a group of the schedule's kind. A CPU uses at most `most_cores`.
+    void launch(std::string_view name, std::uint64_t variant, std::size_t group_size, work body,
+                std::size_t most_cores = SIZE_MAX);
 
     // Inside `body`:
 
@@ -79,9 +80,22 @@ private:
     std::optional<span<dynamic>> totals_;
 };
 
+/// The fold of `own` over the lanes of a warp, up to and with this `lane`.
+leaves scan_warp(const tile_chain& chain, const index32& lane, leaves own);
+
 /// Given each team's total in its last work-item, returns what comes before the team in the group, and the
 /// group's total. A team is a warp where the device has them, else one work-item.
 std::pair<prefix, leaves> scan_teams(const tile_chain& chain, const schedule& plan, std::size_t group_size,
                                      const leaves& team_total);
+
+/// The same, given each work-item's total, and for each work-item.
+std::pair<prefix, leaves> scan_work_items(const tile_chain& chain, const schedule& plan,
+                                          std::size_t group_size, const leaves& own);
+
+/// Item k of `count` is the fragment at position `at(k)`. If the tile is `whole`, each `lanes` of them are
+/// consecutive, and read as a packet. Otherwise the last position stands in for those past `size`.
+std::deque<variables> load_items(call& c, const fragment& element, unsigned count, unsigned lanes,
+                                 const val<bool>& whole, const position& size,
+                                 detail::function_ref<position(unsigned)> at);
 
 } // namespace metakern::skeleton

@@ -24,8 +24,8 @@ inline bool uses_tiles(const schedule& plan) {
 /// How many positions one widened step covers; 1 where widening is impossible or would not pay.
 inline unsigned lanes_for(const traits& found, const schedule& plan) {
     // A GPU coalesces scalar gathers, and runs divergent lanes apart, better than widened ones.
-    const bool pays =
-        plan.gpu ? !found.has_gathers && !found.has_divergent_loops : !found.has_gathers || found.has_maths;
+    const bool pays = plan.gpu ? !found.has_gathers && !found.has_divergent_loops
+                               : !found.has_gathers || found.has_maths || found.has_loops;
     if (!found.widenable || !pays)
         return 1;
     const std::size_t element = found.bytes == 0 ? 4 : found.widest;
@@ -48,9 +48,10 @@ inline index32 start_in_tile(const index32& member, unsigned items) {
 /// How many CPU work-items share `positions`. Waking another core costs about as much as the least that each
 /// gets.
 inline std::size_t cpu_items_for(std::size_t positions, const traits& found, const schedule& plan) {
-    constexpr std::size_t least_work = std::size_t{1} << 18U;
-    return std::clamp<std::size_t>(positions / divide_up(least_work, found.cost + found.bytes + 1), 1,
-                                   plan.resident);
+    // Work is counted in bytes moved within the cache. A scalar instruction takes about as long as eight.
+    constexpr std::size_t least_work = std::size_t{1} << 20U;
+    const std::size_t work = found.bytes + 1 + found.cost * (found.widenable && !found.has_gathers ? 1 : 8);
+    return std::clamp<std::size_t>(positions / divide_up(least_work, work), 1, plan.resident);
 }
 
 } // namespace metakern::skeleton

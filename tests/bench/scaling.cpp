@@ -20,7 +20,7 @@ std::map<std::string, flat_case> rungs;
 void add_scaling_races() {
     for (const job what : {job::sum, job::add, job::scan, job::sort}) {
         const element of = what == job::sum || what == job::add ? element::float32 : element::uint32;
-        for (int step = 0; step <= (on_gpu() ? 40 : 35); ++step) {
+        for (int step = 0; step <= (on_gpu() ? 40 : 38); ++step) {
             const flat_case c{what, of, std::size_t(1024 * std::pow(10, double(step) / steps_to_tenfold))};
             const std::string name = "scaling/" + name_of(c);
             rungs.emplace(name, c);

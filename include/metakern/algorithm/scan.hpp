@@ -36,11 +36,18 @@ void scan_range(std::string_view name, const In& in, const T* init, const Op& op
               is_commutative<Op> || adds_numbers<Op, T>});
 }
 
-/// Element `i` and the one before it. The first stands for its own predecessor.
+/// The element before `i`. The first stands for its own predecessor.
+template <class R>
+auto load_previous(const R& r, const position& i) {
+    return load_at(r, metakern::max(i, literal(1U)) - literal(1U));
+}
+
+/// Element `i` and the one before it.
+
 template <class R, class F>
 auto with_previous(const R& r, const F& f) {
     return map(counting(as_range(r).size()), [all = view_of(r), f](const position& i) {
-        return f(i, load_at(all, metakern::max(i, literal(1U)) - literal(1U)), load_at(all, i));
+        return f(i, load_previous(all, i), load_at(all, i));
     });
 }
 
@@ -82,12 +89,10 @@ METAKERN_FORMS(exclusive_scan)
 /// Sets out[0] to in[0], and out[i] to op(in[i], in[i - 1]).
 template <range In, detail::destination Out, class Op = std::minus<>>
 void adjacent_difference(const In& in, Out&& out, const Op& op = {}) {
-    metakern::copy(detail::with_previous(in,
-                                         [op](const position& i, const auto& previous, const auto& x) {
-                                             return select(i == literal(0U), x,
-                                                           [&] { return detail::invoke(op, x, previous); });
-                                         }),
-                   out);
+    const auto difference = [op](const position& i, const auto& previous, const auto& x) {
+        return select(i == literal(0U), x, [&] { return detail::invoke(op, x, previous); });
+    };
+    metakern::copy(detail::with_previous(in, difference), out);
 }
 METAKERN_FORMS(adjacent_difference)
 

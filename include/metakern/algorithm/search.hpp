@@ -3,35 +3,45 @@
 #include <metakern/algorithm/scan.hpp>
 #include <metakern/algorithm/statistics.hpp>
 
+#include <bit>
+
 namespace metakern {
 namespace detail {
 
 /// `compare`, but std::less and std::greater put NaNs last, as sort() does.
 template <class Compare, class A, class B>
 val<bool> ordered(const Compare& compare, const val<A>& a, const val<B>& b) {
-    if constexpr ((is_standard<Compare, std::less, B> || is_standard<Compare, std::greater, B>)&&number<A> &&
-                  std::is_floating_point_v<B>)
-        return detail::invoke(compare, a, b) || (isnan(b) && !isnan(a));
-    else
+    constexpr bool ascends = is_standard<Compare, std::less, B>;
+    if constexpr ((ascends || is_standard<Compare, std::greater, B>)&&number<A> &&
+                  std::is_floating_point_v<B>) {
+        constexpr bool converts =
+            !is_standard<Compare, std::less, void> && !is_standard<Compare, std::greater, void>;
+        const val<std::conditional_t<converts, B, std::common_type_t<A, B>>> x = a;
+        return !(ascends ? x >= b : x <= b) && !isnan(x);
+    } else {
         return detail::invoke(compare, a, b);
+    }
 }
 
 /// Sets out[i] to the first position in `sorted` whose element is not `before(element, values[i])`.
 template <class Sorted, class Values, class Out, class Before>
 void bisect(std::string_view name, const Sorted& sorted, const Values& values, Out&& out,
             const Before& before) {
+    const std::size_t size = sorted.size();
     transform_ranges(
         name,
         [&](const auto& x) {
+            // Every search takes as many turns, so a CPU can run many side by side and overlap their loads.
+            const position last = metakern::argument(size - 1, "last");
+            const unsigned turns = size == 0 ? 0 : unsigned(std::bit_width(size - 1)) + 1;
             var<std::size_t> low("low", literal(0U));
-            var<std::size_t> high("high", metakern::argument(sorted.size(), "size"));
-            while_([&] { return low < high; },
-                   [&] {
-                       const position middle = named("middle", (low + high) >> literal(1));
-                       const val<bool> goes_right = before(load_at(sorted, middle), x);
-                       low = select(goes_right, middle + literal(1U), low);
-                       high = select(goes_right, high, middle);
-                   });
+            for_(literal(0U), metakern::argument(turns, "turns"), [&](const val<unsigned>& turn) {
+                const position candidates = (last >> turn) + literal(1U);
+                const position half = named("half", metakern::max(candidates >> literal(1), literal(1U)));
+                // In a variable, since a load that `&&` might guard could not be widened.
+                const var<loaded_t<Sorted>> element("element", load_at(sorted, low + (half - literal(1U))));
+                low += select(before(val<loaded_t<Sorted>>(element), x), half, literal(0U));
+            });
             return position(low);
         },
         out, values);

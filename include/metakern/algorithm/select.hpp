@@ -40,6 +40,29 @@ std::size_t select_range(std::string_view name, const In& in, Out&& out, const K
                           handling});
 }
 
+/// A fold of each run of elements, for the scan skeleton's segmented form.
+struct runs_request {
+    using emitter = function_ref<void(const position& run, const handle& x)>;
+
+    std::string_view name;
+    std::size_t size;
+    type key, value;
+    /// A pair of the key and the value at a position.
+    function_ref<handle(const position&)> entry;
+    /// The key before a position, or at the first its own.
+    function_ref<handle(const position&)> previous_key;
+    /// Whether a key, the second, continues the run of the first.
+    combiner joins;
+    combiner op;
+    emitter emit_key, emit_fold;
+    /// A pair of a count that can hold `size + 1` and a value, and one of zeros.
+    type progress;
+    const void* no_progress;
+};
+
+/// Returns the number of runs.
+std::size_t fold_runs(const runs_request& request);
+
 /// Whether each element starts a run of equal ones.
 template <class R, class Equal>
 auto run_starts(const R& r, const Equal& equal) {
@@ -111,39 +134,28 @@ std::size_t reduce_by_key(const Keys& keys, const Values& values, KeysOut&& keys
     const std::size_t n = key_range.size();
     auto&& to_keys = detail::as_output(keys_out);
     auto&& to_values = detail::as_output(values_out);
-    const auto starts = detail::run_starts(keys, equal);
-    const auto entries = zip(starts, detail::beside(n, values));
+    const auto entries = zip(key_range, detail::beside(n, values));
     if (const std::size_t room = metakern::min(to_keys.size(), to_values.size()); room < n)
-        detail::check_room(sum(starts), room);
-    if (n == 0)
-        return 0;
-    vector<std::uint64_t> runs(queue_of(to_keys, to_values, entries), 1, uninitialized);
-
-    const auto fold_runs = [&]<class Count>(Count /*sample*/) {
-        // The runs begun so far, and the fold of the last.
-        using progress =
-            std::tuple<Count, detail::common_t<std::tuple_element_t<1, element_t<decltype(entries)>>,
-                                               element_t<decltype(to_values)>>>;
-        const auto extend = [&op](const val<progress>& a, const val<progress>& b) {
-            return make<progress>(get<0>(a) + get<0>(b), select(get<0>(b) != literal(0U), get<1>(b),
-                                                                detail::invoke(op, get<1>(a), get<1>(b))));
-        };
-        const auto emit = [&](const position& i, const val<progress>& before, const val<progress>& through) {
-            const val<Count> run = get<0>(through) - literal(1U);
-            if_(i == literal(0U) || get<0>(before) == run, [&] {
-                detail::store_at(to_keys, position(run), detail::load_at(key_range, i));
-                if_(i != literal(0U),
-                    [&] { detail::store_at(to_values, position(run - literal(1U)), get<1>(before)); });
-            });
-            if_(i == argument(n - 1, "last"), [&] {
-                detail::store_at(to_values, position(run), get<1>(through));
-                runs.store(literal(0U), position(get<0>(through)));
-            });
-        };
-        detail::scan_range<progress>("reduce_by_key", entries, nullptr, extend, emit);
-    };
-    n <= UINT32_MAX ? fold_runs(std::uint32_t{}) : fold_runs(std::uint64_t{});
-    return runs.at(0);
+        detail::check_room(sum(detail::run_starts(keys, equal)), room);
+    using Key = element_t<const Keys>;
+    using T = detail::common_t<std::tuple_element_t<1, element_t<decltype(entries)>>,
+                               element_t<decltype(to_values)>>;
+    const std::pair<std::uint64_t, T> no_progress{};
+    return detail::fold_runs(
+        {"reduce_by_key", n, type_of<Key>(), type_of<T>(),
+         [&](const position& i) {
+             const auto [key, value] = detail::load_at(entries, i);
+             return make<std::pair<Key, T>>(key, val<T>(detail::convert_to<T>(value))).metakern_node;
+         },
+         [&](const position& i) { return detail::load_previous(key_range, i).metakern_node; },
+         [&](const detail::handle& a, const detail::handle& b) {
+             return detail::convert_to<bool>(detail::invoke(equal, val<Key>(a), val<Key>(b)));
+         },
+         detail::traced_op<T>(op),
+         [&](const position& run, const detail::handle& x) { detail::store_at(to_keys, run, val<Key>(x)); },
+         [&](const position& run, const detail::handle& x) { detail::store_at(to_values, run, val<T>(x)); },
+         n < UINT32_MAX ? type_of<std::pair<std::uint32_t, T>>() : type_of<std::pair<std::uint64_t, T>>(),
+         &no_progress});
 }
 METAKERN_FORMS_WITH(reduce_by_key, unchanged)
 

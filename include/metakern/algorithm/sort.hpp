@@ -21,8 +21,8 @@ struct sort_request {
     function_ref<void(unsigned side, const position&, const handle&)> store;
 };
 
-/// Whether the merge sort needs at most one pass, which beats those of a radix sort.
-bool merges_at_most_once(const sort_request& request);
+/// Whether the merge sort needs so few passes that it beats a radix sort of such keys.
+bool merging_is_quicker(const sort_request& request, std::size_t key_bytes);
 /// Sorts by the element's first scalar. Returns the side that holds the result.
 unsigned radix_sort(const sort_request& request, type key, bool descending);
 /// Whether the comparator has captured the memory that is being sorted.
@@ -51,7 +51,7 @@ void sort_view(const View& view, const Spare& spare, const Compare& compare, con
     const sort_request request{view.size(), metakern::type_of<T>(), load, store};
     if constexpr (number<Key> &&
                   (is_standard<Compare, std::less, Key> || is_standard<Compare, std::greater, Key>)) {
-        if (!merges_at_most_once(request)) {
+        if (!merging_is_quicker(request, sizeof(Key))) {
             if (radix_sort(request, metakern::type_of<Key>(), is_standard<Compare, std::greater, Key>) == 1)
                 metakern::copy(spare, view);
             return;
