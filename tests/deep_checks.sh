@@ -18,7 +18,7 @@ check_races() {
     local oclgrind="METAKERN_DEVICE=oclgrind METAKERN_CACHE=off oclgrind --data-races --num-threads 1 --log build/oclgrind"
     # Oclgrind interprets kernels, so the cases with very large inputs stay out.
     local large='outputs beyond*,float sums*,integer sums widen*,a sum has*,a whole reduction*,variance is*,the sums agree*'
-    in_parallel "$oclgrind-1.log build/tests/metakern_tests -sf='*/scan_*,*/sort_*,*/property_*'" \
+    in_parallel "$oclgrind-1.log build/tests/metakern_tests -sf='*/scan_*,*/select_*,*/search_*,*/sort_*,*/property_*'" \
         "$oclgrind-2.log build/tests/metakern_tests -sf='*/elementwise_*,*/reduce_*,*/matrix_*' -tce='$large'" \
         "$oclgrind-3.log build/metakern selftest"
     if grep . build/oclgrind-?.log; then
@@ -35,7 +35,7 @@ check_sanitize() {
     local flags='-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all' tests
     build_in build-asan metakern_tests -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$flags -fsanitize=address,undefined"
     tests="build-asan/tests/metakern_tests -tce='a million*'"
-    in_parallel "METAKERN_SCHEDULE="{gpu,cpu}" $tests -sf='*/"{elementwise,reduce,matrix,scan,sort,property}"_*'" \
+    in_parallel "METAKERN_SCHEDULE="{gpu,cpu}" $tests -sf='*/"{elementwise,reduce,matrix,scan,select,search,sort,property}"_*'" \
         "$tests -ts="{language,process}
     build_in build-tsan scenario -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$flags -fsanitize=thread"
     rm -rf "$METAKERN_CACHE_DIR"

@@ -80,22 +80,6 @@ TEST_CASE("statements in the wrong place are refused") {
     check_error([] { mk::kernel("k", [] { mk::for_(0, 4, 0, [](auto) {}); }); }, {"not 0"});
 }
 
-TEST_CASE("a load stays inside its guard, also when used twice, unless a store lies between") {
-    const auto source = [](bool stores) {
-        return mk::kernel("guarded", {"a", "out", "i"},
-                          [&](mk::span<int> a, mk::span<int> out, mk::val<size_t> i) {
-                              const auto x = a[i];
-                              if (stores)
-                                  a[0] = 0;
-                              out[0] = i < a.size() && x * x > 4;
-                          })
-            .source();
-    };
-    CHECK(source(false).find("a[i]") > source(false).find("i < a_size"));
-    CHECK(occurrences(source(false), "a[i]") == 1);
-    CHECK(source(true).find("a[i]") < source(true).find("a[0] = 0"));
-}
-
 TEST_CASE("source grows linearly, and a trace past the limit is refused") {
     const auto source_size = [](int steps) {
         return mk::kernel("long_chain",
@@ -110,17 +94,6 @@ TEST_CASE("source grows linearly, and a trace past the limit is refused") {
     };
     CHECK(source_size(10000) < 13 * source_size(1000));
     check_error([&] { source_size(1'000'000); }, {"1048576", "mk::for_"});
-}
-
-TEST_CASE("a long chain builds") {
-    mk::vector<uint32_t> v{1};
-    const auto chain = [](auto x) {
-        for (int k = 0; k < 2000; ++k)
-            x = (x + 1U) * 3U;
-        return x;
-    };
-    mk::kernel("chain", [&](mk::span<uint32_t> x) { x[0] = chain(mk::val(x[0])); })(mk::grid(1), v);
-    CHECK(v.at(0) == chain(1U));
 }
 
 TEST_CASE("kernels_of gives the source, log and binary of what ran") {

@@ -193,8 +193,9 @@ TEST_CASE("a typed standard functor converts its operands, and host iterators ar
     mk::vector<int64_t> squares(2);
     mk::transform(host.begin(), host.end(), host.begin(), squares.begin(), std::multiplies<int64_t>{});
     CHECK(squares.to_host() == std::vector<int64_t>{4'000'000'000'000'000'000, 1});
+    host = {-1, 5};
     mk::sort(host.begin(), host.end(), std::less<unsigned>{});
-    CHECK(host.back() == -1);
+    CHECK(host == std::vector{5, -1});
 }
 
 TEST_CASE("control flow in a lambda gives each element its own path") {
@@ -336,6 +337,36 @@ TEST_CASE("for_each runs a lambda for its effects") {
     mk::vector<int> counts(4);
     mk::for_each(mk::counting<int>(1001), [&](auto i) { mk::atomic_add(counts[i % 4], 1); });
     CHECK(counts.to_host() == std::vector{251, 250, 250, 250});
+}
+
+TEST_CASE("a clamped index that wraps around is read lane by lane") {
+    const mk::vector<float> v(sequence<float>(100));
+    const auto index = [](auto i) { return mk::max(i - size_t{1}, size_t{2}) + size_t{1}; };
+    const mk::vector<float> read = mk::map(mk::counting(64), [&](auto i) { return mk::floor(v[index(i)]); });
+    CHECK(read.to_host() == tabulate(64, [&](size_t i) { return float(index(i)); }));
+}
+
+TEST_CASE("adjacent_difference, gather and scatter") {
+    mk::vector<int> v{1, 4, 9, 16};
+    mk::adjacent_difference(v, v);
+    CHECK(v.to_host() == std::vector{1, 3, 5, 7});
+    const mk::vector<uint8_t> indices{3, 0, 1, 2};
+    mk::gather(indices, v, v);
+    CHECK(v.to_host() == std::vector{7, 1, 3, 5});
+    mk::scatter(v.begin(), v.end(), indices.begin(), v.begin());
+    CHECK(v.to_host() == std::vector{1, 3, 5, 7});
+    check_error([&] { mk::gather(indices, v.slice(0, 3), mk::vector<int>(4)); }, {"index 3", "size 3"});
+    check_error([&] { mk::scatter(mk::vector<int>(4), indices, v.slice(0, 3)); }, {"index 3", line_here()});
+    CHECK(v.to_host() == std::vector{0, 0, 0, 7});
+}
+
+TEST_CASE("a range of nothing but bad indices is reported, and the next call works") {
+    const size_t n = scaled(size_t{1} << 24U);
+    const mk::vector<uint8_t> table{7};
+    mk::vector<uint8_t> out(n);
+    check_error([&] { mk::gather(mk::vector<uint8_t>(n, 9), table, out); }, {"index 9", "size 1"});
+    mk::gather(mk::vector<uint8_t>(n), table, out);
+    CHECK(mk::sum(out) == 7 * n);
 }
 
 TEST_SUITE_END();

@@ -263,4 +263,40 @@ TEST_CASE("a kernel and a function may capture vectors") {
     CHECK(out.to_host() == std::vector{40, 30, 20});
 }
 
+TEST_CASE("a load stays inside its guard, also when used twice, unless a store lies between") {
+    const auto source = [](bool stores) {
+        return mk::kernel("guarded", {"a", "out", "i"},
+                          [&](mk::span<int> a, mk::span<int> out, mk::val<size_t> i) {
+                              const auto x = a[i];
+                              if (stores)
+                                  a[0] = 0;
+                              out[0] = i < a.size() && x * x > 4;
+                          })
+            .source();
+    };
+    CHECK(source(false).find("a[i]") > source(false).find("i < a_size"));
+    CHECK(occurrences(source(false), "a[i]") == 1);
+    CHECK(source(true).find("a[i]") < source(true).find("a[0] = 0"));
+}
+
+TEST_CASE("a long chain builds") {
+    mk::vector<uint32_t> v{1};
+    const auto chain = [](auto x) {
+        for (int k = 0; k < 2000; ++k)
+            x = (x + 1U) * 3U;
+        return x;
+    };
+    mk::kernel("chain", [&](mk::span<uint32_t> x) { x[0] = chain(mk::val(x[0])); })(mk::grid(1), v);
+    CHECK(v.at(0) == chain(1U));
+}
+
+TEST_CASE("group calls take a typed standard functor") {
+    mk::vector<int> out(2);
+    mk::kernel("typed_plus", [](mk::span<int> to) {
+        const mk::val<int> total = mk::group_reduce(mk::val<int>(5), std::plus<int>{});
+        to[mk::global_id()] = mk::group_exclusive_scan(total, 3, std::plus<int>{});
+    })(mk::grid(2).group(group_of(2)), out);
+    CHECK(out.to_host() == std::vector{3, group_of(2) == 2 ? 13 : 3});
+}
+
 TEST_SUITE_END();

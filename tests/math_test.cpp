@@ -126,4 +126,23 @@ TEST_CASE("the distance between two integers always fits") {
     CHECK(mk::sum(mk::abs_diff(mk::vector<int>(40, INT32_MAX), -2)) == 40 * 2147483649UL);
 }
 
+TEST_CASE("functions that the host and the device share have their defined values") {
+    const mk::vector<float> x{-3, 0.5F, 1.25F, 7, infinity};
+    CHECK(mk::clamp(x, -1, 1).to_host() == std::vector{-1.0F, 0.5F, 1.0F, 1.0F, 1.0F});
+    CHECK(mk::isfinite(x).to_host() == std::vector{true, true, true, true, false});
+    CHECK(mk::nextafter(x, 1.0F).at(1) == 0.5F + 0x1p-24F);
+    const std::vector<float> smooth = mk::smoothstep(-1.0F, 2.0F, x).to_host();
+    const std::array expected{0.0F, 0.5F, 27.0F / 32, 1.0F, 1.0F};
+    for (size_t i = 0; i < expected.size(); ++i)
+        CHECK(smooth[i] == doctest::Approx(expected[i]).epsilon(1e-6));
+}
+
+TEST_CASE("a range of numbers is cast to vecs as a number is") {
+    const mk::vector<mk::float4> wide = mk::cast<mk::float4>(mk::vector<int>{2, 5});
+    static_assert(
+        std::is_same_v<mk::element_t<decltype(mk::cast<mk::float4>(mk::vector<int>()))>, mk::float4>);
+    CHECK(wide.at(1).x == 5);
+    CHECK(wide.at(1).w == 5);
+}
+
 TEST_SUITE_END();

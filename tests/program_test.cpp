@@ -105,4 +105,14 @@ TEST_CASE("names and options stay what they are") {
     check_error([] { mk::program("#include NAME\n"); }, {"line 1", "quotes"});
 }
 
+TEST_CASE("an include path is searched") {
+    const temporary_folder folder;
+    write_file(folder / "gain.h", "#define GAIN 7\n");
+    mk::vector<int> v{1};
+    mk::program("#include \"gain.h\"\nkernel void k(global int* v) { v[0] *= GAIN; }",
+                mk::defines().include_path(folder.path().string()))
+        .kernel("k")(mk::grid(1), v);
+    CHECK(v.at(0) == 7);
+}
+
 TEST_SUITE_END();

@@ -1,4 +1,4 @@
-// The tests of results in math_test.cpp need NVIDIA's driver to fail. These run anywhere.
+// The tests of results in math_test.cpp can fail only on NVIDIA's driver. These run anywhere.
 
 #include "cache/ptx_repair.hpp"
 

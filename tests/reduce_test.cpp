@@ -8,7 +8,7 @@ TEST_CASE_TEMPLATE("the sums agree with the host at any size and offset", T, int
     const mk::vector<T> v(host);
     for (const size_t n : {0, 1, 2, 3, 113, 255, 257, 1023, 1025, 65537, 300000}) {
         CAPTURE(n);
-        const size_t offset = sizeof(T) < 4 ? n % 7 : 0;
+        const size_t offset = n % 7;
         long double magnitudes = 0;
         long double squares = 0;
         std::conditional_t<std::is_floating_point_v<T>, long double, uint64_t> total = 0;
@@ -100,14 +100,14 @@ TEST_CASE("reduce keeps the order of an operator that does not commute") {
 TEST_CASE("an operator never sees a value that is not in the range") {
     const auto gcd = [](auto a, auto b) {
         mk::var<int> x = a;
-        mk::var<int> y = b + 0 * (1 / a + 1 / b);
+        mk::var<int> y = b;
         mk::while_([&] { return y != 0; },
                    [&] {
                        const mk::val<int> rest = x % y;
                        x = y;
                        y = rest;
                    });
-        return x;
+        return mk::select(a == 0 || b == 0, 1, x); // zeros as padding would leave 1 to the end
     };
     CHECK(mk::reduce(mk::vector(tabulate(1001, [](size_t i) { return 6 * int(i + 2); })), 36, gcd) == 6);
 }
@@ -131,14 +131,18 @@ TEST_CASE("vecs and tuples give an accurate sum for each part") {
 }
 
 TEST_CASE("a table of structs does not upset the lanes, and a lambda that writes is refused") {
-    const mk::vector<padded> table(2);
+    const mk::vector<padded> table{padded{0, 0.5, 0}, padded{0, -2, 0}};
     const auto weigh = [&](auto x) {
         mk::var<double> total = 0;
         mk::for_(0, 2, [&](auto k) { total += mk::exp(table[k].weight * x); });
         return total;
     };
-    mk::vector<double> x(1000);
-    CHECK(mk::sum(mk::map(x, weigh)) == 2000);
+    const auto host = random_values<double>(1000);
+    mk::vector<double> x(host);
+    double expected = 0;
+    for (const double value : host)
+        expected += std::exp(0.5 * value) + std::exp(-2 * value);
+    CHECK(mk::sum(mk::map(x, weigh)) == doctest::Approx(expected).epsilon(1e-12));
     check_error([&] { mk::sum(mk::map(mk::counting(1000), [&](auto i) { return x[i] += 1, 1; })); },
                 {"several times", "mk::for_each"});
 }
@@ -255,6 +259,30 @@ TEST_CASE("a result left on the device feeds later calls") {
     mk::kernel("set", [](mk::val<float> value, mk::span<float> out) { out[0] = value; })(mk::grid(1), twice,
                                                                                          x);
     CHECK(x.at(0) == 2);
+}
+
+TEST_CASE("histograms count integers and even bins") {
+    const auto host = random_values<int16_t>(scaled(100003));
+    for (const size_t bins : {100, 20000}) {
+        std::vector<uint32_t> expected(bins);
+        for (const int16_t x : host)
+            expected[size_t(x) < bins ? size_t(x) : 0] += uint32_t(size_t(x) < bins);
+        mk::vector<uint32_t> counts(bins, 9);
+        mk::histogram(mk::vector(host), counts);
+        CHECK(counts.to_host() == expected);
+    }
+    std::vector<int> counts(4);
+    mk::histogram(mk::vector<float>{-1, -0.5F, 0.99F, 1, nan_value, -2, 0.1F, 0.2F}, counts, -1, 1);
+    CHECK(counts == std::vector{1, 1, 2, 1});
+    const std::array pattern{-1.0F, -0.5F, 0.99F, 1.0F, nan_value, -2.0F, 0.1F, 0.2F};
+    const mk::vector<float> repeated(tabulate(8 * 601 + 3, [&](size_t i) { return pattern[i % 8]; }));
+    mk::histogram(repeated.slice(3, size_t{8} * 601), counts, -1, 1);
+    CHECK(counts == std::vector{601, 601, 1202, 601});
+    mk::histogram(mk::vector<float>{1e37F, 3e37F, 9e37F, 9.9e37F}, counts, 0.0F, 1e38F);
+    CHECK(counts == std::vector{1, 1, 0, 2});
+    mk::histogram(mk::vector<float>{2e38F}, counts, 0.0F, 3e38F);
+    CHECK(counts == std::vector{0, 0, 1, 0});
+    check_error([&] { mk::histogram(mk::vector<float>(1), counts, 1, 1); }, {"low < high"});
 }
 
 TEST_SUITE_END();

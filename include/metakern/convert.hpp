@@ -50,12 +50,17 @@ struct bit_cast_op {
 /// `static_cast<T>(x)`. Casting a number to a vec fills every lane.
 template <storable T, operand A>
 auto cast(const A& x) {
-    if constexpr (detail::lane_count<T> != 1 && number<detail::plain_t<A>>)
-        return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
+    constexpr unsigned lanes = detail::lane_count<T>;
+    if constexpr (lanes != 1 && device_range<A> && !detail::on_device<A>) {
+        return detail::lazy([](const auto& element) { return cast<T>(element); }, x);
+    } else if constexpr (lanes != 1 && number<detail::plain_t<A>>) {
+        const auto fill = [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
             return make<T>(((void)Lane, x)...);
-        }
-    (std::make_index_sequence<detail::lane_count<T>>{});
-    else return detail::apply<detail::cast_op<detail::lane_t<T>>>(x);
+        };
+        return fill(std::make_index_sequence<lanes>{});
+    } else {
+        return detail::apply<detail::cast_op<detail::lane_t<T>>>(x);
+    }
 }
 
 /// `x` as a type chosen at run time.

@@ -9,18 +9,9 @@ namespace metakern {
 namespace detail {
 
 template <class... R>
-inline constexpr unsigned joint_rank = [] {
-    unsigned rank = 0;
-    ((rank = rank_of<R> > rank ? rank_of<R> : rank), ...);
-    return rank;
-}();
-
+inline constexpr unsigned joint_rank = largest<rank_of<R>...>;
 template <class... R>
-inline constexpr unsigned joint_channels = [] {
-    unsigned channels = 0;
-    ((channels = channels_of<R> > channels ? channels_of<R> : channels), ...);
-    return channels;
-}();
+inline constexpr unsigned joint_channels = largest<channels_of<R>...>;
 
 /// What an expression keeps of an operand: a view, or a number.
 template <class X>

@@ -42,9 +42,10 @@ public:
     template <class Work>
     auto gather(const Work& work) const {
         using record = decltype(work());
-        std::vector<record> all(size_);
-        exchange([&] { all[rank_] = work(); }, all.data(), sizeof(record));
-        return all;
+        detail::host_buffer<record> buffer(size_);
+        record* const all = buffer.data();
+        exchange([&] { all[rank_] = work(); }, all, sizeof(record));
+        return std::vector<record>(all, all + size_);
     }
     /// `mine` is this rank's bytes of a sequence in which each rank has `counts[rank]` elements. Returns the
     /// same positions of the sequence in which the ranks' parts stand in the opposite order.

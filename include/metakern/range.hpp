@@ -5,8 +5,8 @@
 
 #include <metakern/control.hpp>
 #include <metakern/detail/checks.hpp>
+#include <metakern/detail/functors.hpp>
 #include <metakern/detail/memory.hpp>
-#include <metakern/operators.hpp>
 
 namespace metakern {
 
@@ -153,36 +153,6 @@ void store_at(R&& r, const position& row, const position& col, const V& x) {
     else
         store_at(r, col, x);
 }
-
-/// `Standard<T>` for device values: it converts its operands to T, as the standard one does.
-template <template <class> class Standard, class T>
-struct typed_functor {
-    auto operator()(const auto& a, const auto& b) const {
-        return val<decltype(Standard<T>{}(T{}, T{}))>(Standard<void>{}(val<T>(a), val<T>(b)));
-    }
-};
-
-/// `f`, in a form that takes device values.
-template <class F>
-const F& generic(const F& f) {
-    return f;
-}
-#define METAKERN_TYPED(name)                                                                                 \
-    template <storable T>                                                                                    \
-    typed_functor<std::name, T> generic(const std::name<T>& /*f*/) {                                         \
-        return {};                                                                                           \
-    }
-METAKERN_TYPED(plus)
-METAKERN_TYPED(minus)
-METAKERN_TYPED(multiplies)
-METAKERN_TYPED(less)
-METAKERN_TYPED(greater)
-METAKERN_TYPED(equal_to)
-#undef METAKERN_TYPED
-
-/// Whether `Op` is the standard functor, for values of type T.
-template <class Op, template <class> class Standard, class T>
-inline constexpr bool is_standard = std::is_same_v<Op, Standard<void>> || std::is_same_v<Op, Standard<T>>;
 
 /// A view borrows host memory, so that memory must outlive the statement.
 template <class... R>

@@ -238,7 +238,7 @@ struct typed : Traced {
 
 } // namespace detail
 
-// Defines the compound assignments through `update(operation, assigned<T>)`.
+// Defines the compound assignments through `metakern_update(operation, assigned<T>)`.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define METAKERN_UPDATE(symbol, op, qualifier)                                                               \
     /** Records an update in place, and returns nothing. */                                                  \
@@ -272,7 +272,7 @@ struct typed : Traced {
     void operator--(int) qualifier {                                                                         \
         metakern_update(detail::operation::subtract, literal(1));                                            \
     }
-// Makes every assignment to an object with this qualifier a compile error that names the fix.
+// Makes the usual assignments to an object with this qualifier a compile error that names the fix.
 #define METAKERN_REFUSE(symbol, qualifier, message)                                                          \
     /** A compile error that names the fix: this object cannot be assigned. */                               \
     template <class From>                                                                                    \

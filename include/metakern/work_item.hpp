@@ -4,9 +4,7 @@
 /// A work-item's position, and how it cooperates with others.
 
 #include <metakern/control.hpp>
-#include <metakern/operators.hpp>
-
-#include <string> // the lightest header with std::plus
+#include <metakern/detail/functors.hpp>
 
 namespace metakern {
 namespace detail {
@@ -22,7 +20,8 @@ std::array<handle, 3> group_scan(const handle& x, combiner op, place where);
 
 template <class T, class Op>
 auto as_combiner(const Op& op) {
-    return [&op](const handle& a, const handle& b) { return convert_to<T>(op(val<T>(a), val<T>(b))); };
+    return
+        [&op](const handle& a, const handle& b) { return convert_to<T>(generic(op)(val<T>(a), val<T>(b))); };
 }
 
 } // namespace detail
@@ -101,7 +100,7 @@ template <expression X, expression Init, class Op, class T = detail::plain_t<X>>
 val<T> group_exclusive_scan(const X& x, const Init& init, const Op& op, place where = place::here()) {
     const val<T> before = metakern::group_scan(x, op, where).exclusive;
     return select(local_linear_id(where) == 0U, val<T>(init),
-                  [&] { return val<T>(op(val<T>(init), before)); });
+                  [&] { return val<T>(detail::generic(op)(val<T>(init), before)); });
 }
 
 } // namespace metakern

@@ -11,16 +11,19 @@ namespace {
 
 constexpr std::size_t line_width = 100;
 
-constexpr std::string_view bounds_check_source =
-    R"(bool mk_in_bounds(ulong index, ulong size, uint site, global uint* fault) {
-    if (index >= size && atomic_cmpxchg(fault, 0, site + 1) == 0) {
+/// NVIDIA's fault record lies across the bus, where an atomic for every bad index would take minutes.
+std::string bounds_check_source(unsigned features) {
+    return fmt::format(R"(bool mk_in_bounds(ulong index, ulong size, uint site, global uint* fault) {{
+    if (index >= size && {}atomic_cmpxchg(fault, 0, site + 1) == 0) {{
         ((global ulong*)fault)[1] = index;
         ((global ulong*)fault)[2] = size;
-    }
+    }}
     return index < size;
-}
+}}
 
-)";
+)",
+                       (features & feature::ptx) != 0 ? "*(volatile global uint*)fault == 0 && " : "");
+}
 
 /// `head(parameters) {`, wrapped where it is long.
 std::string signature_text(const std::string& head, const std::vector<std::string>& parameters) {
@@ -147,7 +150,7 @@ const printed_function& program_printer::function(const function_definition& def
 
 std::size_t program_printer::check_site(place where) {
     if (check_places_.empty())
-        functions_.add(bounds_check_source);
+        functions_.add(bounds_check_source(options.features));
     check_places_.push_back(where);
     return check_places_.size() - 1;
 }

@@ -30,9 +30,9 @@ cl::Buffer host_resident_buffer(const context_state& context, std::size_t bytes)
                                                        bytes, nullptr, nullptr));
 }
 
-workspace::report make_report(queue_state& on, bool prefers_host) {
+workspace::report make_report(queue_state& on) {
     constexpr std::size_t bytes = workspace::mailbox_bytes;
-    const cl::Buffer resident = prefers_host ? host_resident_buffer(*on.context, bytes) : cl::Buffer();
+    const cl::Buffer resident = host_resident_buffer(*on.context, bytes);
     if (resident() == nullptr)
         return {share<storage>(*on.context, create_block(on, bytes))};
     return {share<storage>(*on.context, make_block(resident, bytes)), map_whole(on, resident, bytes)};
@@ -40,9 +40,8 @@ workspace::report make_report(queue_state& on, bool prefers_host) {
 
 std::unique_ptr<workspace> make_workspace(queue_state& on) {
     auto made = std::make_unique<workspace>();
-    made->mailbox = make_report(on, true);
-    // Every bad index updates it atomically, which would crawl across a bus.
-    made->fault = make_report(on, on.context->device.is_pocl_cpu);
+    made->mailbox = make_report(on);
+    made->fault = make_report(on);
     zero_bytes(on, *made->fault.memory, workspace::mailbox_bytes);
     made->counters = create_zeroed(on, granule);
     made->scratch = share<storage>(*on.context, create_block(on, workspace::scratch_bytes));

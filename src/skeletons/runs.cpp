@@ -9,6 +9,7 @@ namespace metakern {
 namespace skeleton {
 namespace {
 
+constexpr std::string_view kernel_name = "reduce_by_key";
 constexpr std::size_t gpu_tile_bytes = std::size_t{32} << 10U;
 
 struct entry {
@@ -29,7 +30,6 @@ leaves fold_of(const leaves& total) {
 struct runs_job {
     call& c;
     const detail::runs_request& request;
-
     fragment element, previous_key, joins, op, emit_key, emit_fold;
     position size;
     span<dynamic> count;
@@ -70,7 +70,7 @@ struct kept_starts {
 };
 
 void fold_runs_on_cpu(const runs_job& job, tile_chain& chain, std::size_t tile_size) {
-    chain.launch(job.request.name, tile_size, 1, [&](const position& tile) {
+    chain.launch(kernel_name, tile_size, 1, [&](const position& tile) {
         const kept_starts<address_space::private_> kept(job.request, tile_size + 1);
         const position begin = named("begin", tile * tile_size);
         entry head =
@@ -104,7 +104,7 @@ void fold_runs_on_cpu(const runs_job& job, tile_chain& chain, std::size_t tile_s
 /// that their packets are aligned. Several are gathered in local memory, so that the stores coalesce.
 void fold_runs_on_gpu(const runs_job& job, tile_chain& chain, std::size_t group, unsigned items,
                       unsigned lanes, const position& lead) {
-    chain.launch(job.request.name, items | lanes << 8U, group, [&](const position& tile) {
+    chain.launch(kernel_name, items | lanes << 8U, group, [&](const position& tile) {
         // Before the input this wraps around.
         const position first = named("first", (tile * group + local_id()) * items - lead);
         const val<bool> is_last = named("is_last", tile == chain.tiles() - 1U);

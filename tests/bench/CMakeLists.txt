@@ -1,9 +1,9 @@
 find_package(benchmark REQUIRED)
 
 add_executable(metakern_bench flat.cpp flat_checks.cpp flat_inputs.cpp flat_runner.cpp jobs.cpp journal.cpp kernels.cpp
-    matrices.cpp race.cpp scaling.cpp solvers.cpp startup.cpp sweep.cpp threads.cpp)
+    main.cpp matrices.cpp native_loop_peer.cpp race.cpp scaling.cpp solvers.cpp startup.cpp sweep.cpp threads.cpp)
 metakern_own_target(metakern_bench)
-target_link_libraries(metakern_bench PRIVATE metakern benchmark::benchmark fmt::fmt OpenCL::OpenCL)
+target_link_libraries(metakern_bench PRIVATE metakern benchmark::benchmark fmt::fmt OpenCL::OpenCL Threads::Threads)
 target_include_directories(metakern_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_compile_definitions(metakern_bench PRIVATE
     BENCH_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}" BENCH_COMPILER="${CMAKE_CXX_COMPILER}")
@@ -38,7 +38,7 @@ if(BOOST_COMPUTE_INCLUDE_DIR)
     add_timed_program(add_and_sum_boost OpenCL::OpenCL)
 endif()
 
-add_peer(HAVE_NATIVE_LOOP native_loop_peer.cpp Threads::Threads)
+
 
 find_package(TBB QUIET)
 if(TBB_FOUND)

@@ -28,9 +28,7 @@ void add_peers(const workload& w, std::vector<contestant>& all) {
 #ifdef HAVE_CUDA
     enter(on_gpu() ? cuda_peer(w) : std::nullopt);
 #endif
-#ifdef HAVE_NATIVE_LOOP
     enter(on_gpu() ? std::nullopt : native_loop_peer(w));
-#endif
 }
 
 } // namespace

@@ -25,18 +25,6 @@ std::shared_ptr<std::vector<T>> random_values(std::size_t count) {
     return values;
 }
 
-/// Compares with `expected` relative to the largest of them.
-auto close_to(std::vector<double> expected, double tolerance) {
-    return [expected = std::move(expected), tolerance](const bytes& result) {
-        const std::vector<double> given = from_bytes<double>(result);
-        double scale = 0;
-        for (const double x : expected)
-            scale = std::max(scale, std::abs(x));
-        return std::equal(expected.begin(), expected.end(), given.begin(), given.end(),
-                          [&](double a, double b) { return std::abs(a - b) <= tolerance * scale; });
-    };
-}
-
 /// A contestant whose `work` returns the numbers to check.
 template <class Work>
 contestant returning(std::string name, Work work) {

@@ -40,27 +40,6 @@ double median(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
-/// Bytes a second, read plus written, of the faster of the driver's copy and metakern's, far beyond any
-/// cache.
-double copy_bandwidth() {
-    double& measured = the_journal().bandwidth;
-    if (measured == 0) {
-        const std::size_t count = std::size_t{1} << (on_gpu() ? 28U : 26U);
-        mk::vector<std::uint32_t> source(count, mk::uninitialized);
-        mk::transform(mk::counting<std::uint32_t>(count), source, [](auto i) { return i * 2654435761U; });
-        mk::vector<std::uint32_t> target(source);
-        std::vector<double> by_driver;
-        std::vector<double> by_kernel;
-        for (int k = 0; k < 9; ++k) {
-            by_kernel.push_back(seconds_for([&] { mk::copy(source, target), source.queue().finish(); }));
-            by_driver.push_back(seconds_for([&] { mk::vector<std::uint32_t>(source).queue().finish(); }));
-            mk::flush_cache();
-        }
-        measured = 8.0 * double(count) / std::min(median(by_driver), median(by_kernel));
-    }
-    return measured;
-}
-
 std::string duration_text(double seconds) {
     return seconds < 1e-3 ? fmt::format("{:.2f} us", seconds * 1e6)
            : seconds < 10 ? fmt::format("{:.3f} ms", seconds * 1e3)
@@ -146,21 +125,30 @@ void report(benchmark::State& state, const std::string& name, const journal::ent
     state.counters["bandwidth"] = copy_bandwidth();
 }
 
-/// The races print their own rows; --benchmark_out still writes every figure.
-class heading_reporter : public benchmark::BenchmarkReporter {
-public:
-    bool ReportContext(const Context& /*context*/) override {
-        const mk::device_info& on = mk::default_device().info();
-        fmt::print("{}, {} compute units, driver {}. Copy bandwidth: {:.1f} GB/s.\n", on.name,
-                   on.compute_units, on.driver_version, copy_bandwidth() / 1e9);
-        fmt::print("{:60} {:18} {:>12} {:>9} {:>6} {:>9}\n", "benchmark", "contestant", "median", "GB/s",
-                   "share", "ratio");
-        return true;
-    }
-    void ReportRuns(const std::vector<Run>& /*runs*/) override {}
-};
-
 } // namespace
+
+double copy_bandwidth() {
+    double& measured = the_journal().bandwidth;
+    if (measured == 0) {
+        const std::size_t count = std::size_t{1} << (on_gpu() ? 28U : 26U);
+        mk::vector<std::uint32_t> source(count, mk::uninitialized);
+        mk::transform(mk::counting<std::uint32_t>(count), source, [](auto i) { return i * 2654435761U; });
+        mk::vector<std::uint32_t> target(source);
+        std::vector<double> by_driver;
+        std::vector<double> by_kernel;
+        for (int k = 0; k < 9; ++k) {
+            by_kernel.push_back(seconds_for([&] { mk::copy(source, target), source.queue().finish(); }));
+            by_driver.push_back(seconds_for([&] { mk::vector<std::uint32_t>(source).queue().finish(); }));
+            mk::flush_cache();
+        }
+        measured = 8.0 * double(count) / std::min(median(by_driver), median(by_kernel));
+    }
+    return measured;
+}
+
+const std::vector<standing>& all_standings() {
+    return standings;
+}
 
 bool on_gpu() {
     return mk::default_device().type() == mk::device_type::gpu;
@@ -174,28 +162,3 @@ void add_race(const std::string& name, std::function<race()> prepare) {
 }
 
 } // namespace bench
-
-int main(int argc, char** argv) try {
-    bench::supervise();
-    benchmark::Initialize(&argc, argv);
-    if (benchmark::ReportUnrecognizedArguments(argc, argv))
-        return 2;
-    bench::add_flat_races();
-    bench::add_kernel_races();
-    bench::add_matrix_races();
-    bench::add_scaling_races();
-    bench::add_solver_races();
-    bench::add_startup_races();
-    bench::add_sweep_races();
-    bench::heading_reporter reporter;
-    benchmark::AddCustomContext("device", std::string(metakern::default_device().info().name));
-    const std::string filter = benchmark::GetBenchmarkFilter();
-    benchmark::RunSpecifiedBenchmarks(&reporter,
-                                      filter.empty() || filter == "." ? "-^(sweep|scaling)" : filter);
-    bench::print_sweep_summary(bench::standings);
-    bench::print_scaling_summary(bench::standings);
-    return bench::the_journal().anything_wrong ? 1 : 0;
-} catch (const std::exception& failure) {
-    std::fprintf(stderr, "%s\n", failure.what());
-    return 1;
-}

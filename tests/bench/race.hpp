@@ -4,6 +4,9 @@
 
 #include "contestant.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace bench {
 
 struct race {
@@ -39,6 +42,19 @@ std::vector<T> from_bytes(const bytes& raw) {
     return values;
 }
 
+/// Compares a result of Ts with `expected` relative to the largest of them.
+template <class T = double>
+auto close_to(std::vector<double> expected, double tolerance) {
+    return [expected = std::move(expected), tolerance](const bytes& result) {
+        const std::vector<T> given = from_bytes<T>(result);
+        double scale = 0;
+        for (const double x : expected)
+            scale = std::max(scale, std::abs(x));
+        return std::equal(expected.begin(), expected.end(), given.begin(), given.end(),
+                          [&](double a, double b) { return std::abs(a - b) <= tolerance * scale; });
+    };
+}
+
 /// A well-mixed number for each index.
 inline std::uint64_t noise(std::uint64_t index) {
     std::uint64_t x = (index + 1) * 0x9E3779B97F4A7C15U;
@@ -52,6 +68,13 @@ inline double fraction_at(std::uint64_t index) {
 }
 
 bool on_gpu();
+
+/// Bytes a second, read plus written, of the faster of the driver's copy and metakern's, far beyond any
+/// cache.
+double copy_bandwidth();
+
+/// Of the races that have run.
+const std::vector<standing>& all_standings();
 
 // Each file of benchmarks registers its own.
 void add_flat_races();

@@ -81,16 +81,10 @@ std::vector<double> solve_on_host(const poisson_problem& problem) {
 template <class Problem, class Solve>
 race solver_race(const Problem& problem, const std::vector<float>& start, const Solve& solve) {
     const auto answer = std::make_shared<mk::vector<float>>(start);
-    const auto is_close = [right = solve_on_host(problem)](const bytes& result) {
-        const std::vector<float> given = from_bytes<float>(result);
-        const double scale = std::max(std::ranges::max(right), -std::ranges::min(right));
-        return std::ranges::equal(given, right,
-                                  [&](double x, double y) { return std::abs(x - y) <= 2e-3 * scale; });
-    };
     race r{{{"metakern", [=] { solve(*answer), answer->queue().finish(); },
              [=] { return as_bytes(answer->to_host().data(), answer->size()); },
              [answer, first = *answer] { mk::copy(first, *answer), answer->queue().finish(); }}},
-           is_close,
+           close_to<float>(solve_on_host(problem), 2e-3),
            0,
            true};
 #ifdef HAVE_BOOST_COMPUTE

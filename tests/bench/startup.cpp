@@ -8,7 +8,6 @@
 
 #include <filesystem>
 #include <memory>
-#include <stdexcept>
 
 namespace bench {
 namespace {

@@ -38,6 +38,8 @@ int MPI_Allgather(const void* from, int from_count, MPI_Datatype from_type, void
 
 TEST_CASE_FIXTURE(split, "each rank takes a device by its place on the node") {
     const std::vector<mk::device> all = mk::devices();
+    CHECK(ranks.gather([&] { return std::ranges::count(all, ranks.queue().device()) == 1; }) ==
+          std::vector(ranks.size(), true));
     if (all.size() == 2 && all[0].type() == all[1].type())
         CHECK(ranks.queue().device() == all[ranks.rank() % 2]);
 }
@@ -56,7 +58,13 @@ TEST_CASE_FIXTURE(split, "sums and statistics cover every part, and send a const
         bytes_sent = 0;
         CHECK(std::abs(mk::mpi::sum(ranks, v) - total) <= 1e-6 * total);
         sent.push_back(bytes_sent);
-        CHECK(mk::mpi::sums(ranks, v).sqr_sum == doctest::Approx(mk::mpi::dot(ranks, v, v)).epsilon(2e-6));
+        const auto sqr_sum = doctest::Approx(double(squares + total * total / n)).epsilon(1e-6);
+        CHECK(mk::mpi::sums(ranks, v).sqr_sum == sqr_sum);
+        CHECK(mk::mpi::sqr_sum(ranks, v) == sqr_sum);
+        CHECK(mk::mpi::dot(ranks, v, v) == sqr_sum);
+        CHECK(mk::mpi::any_of(ranks, v, [last = host.back()](auto x) { return x == last; }));
+        CHECK(!mk::mpi::any_of(ranks, v, [](auto x) { return x < 0; }));
+
         CHECK(std::abs(mk::mpi::mean(ranks, v) - total / n) <= 1e-6 * 23000);
         CHECK(std::abs(mk::mpi::variance(ranks, v) - squares / n) <= 1e-4 * squares / n);
         CHECK(mk::mpi::max(ranks, v) == *std::max_element(host.begin(), host.end()));

@@ -5,7 +5,10 @@
 
 #include <metakern/metakern.hpp>
 
+#include <algorithm>
 #include <atomic>
+#include <cmath>
+
 #include <filesystem>
 #include <fstream>
 #include <random>
@@ -90,15 +93,30 @@ void look_back() {
         mk::copy_if(keys, kept, [](auto x) { return x % 3U == 0U; });
         mk::vector<std::uint32_t> sorted = keys;
         mk::sort(sorted);
-        return std::tuple(std::move(sums), std::move(kept), std::move(sorted));
+        mk::vector<std::uint32_t> run_keys(keys.size());
+        mk::vector<float> run_sums(keys.size());
+        mk::reduce_by_key(sorted >> 14, values, run_keys, run_sums);
+        return std::tuple(std::move(sums), std::move(kept), std::move(sorted), std::move(run_sums));
     };
     const auto first = results();
-    expect(mk::is_sorted(get<2>(first)) && mk::sum(get<2>(first)) == mk::sum(keys), "sort");
+    std::vector<std::uint32_t> host = keys.to_host();
+    const std::vector<float> sums = get<0>(first).to_host();
+    double total = 0;
+    for (std::size_t i = 0; i < host.size(); ++i) {
+        total += host[i] * 0x1p-24 - 0.5;
+        expect(std::abs(sums[i] - total) <= 1e-6 * double(i + 1), "scan");
+    }
+    std::vector<std::uint32_t> kept(host.size());
+    std::ranges::copy_if(host, kept.begin(), [](std::uint32_t x) { return x % 3 == 0; });
+    expect(get<1>(first).to_host() == kept, "copy_if");
+    std::ranges::sort(host);
+    expect(get<2>(first).to_host() == host, "sort");
+
     for (int round = 0; round < (mk::default_device().type() == mk::device_type::gpu ? 10000 : 100);
          ++round) {
         const auto again = results();
         expect(mk::equal(get<0>(first), get<0>(again)) && mk::equal(get<1>(first), get<1>(again)) &&
-                   mk::equal(get<2>(first), get<2>(again)),
+                   mk::equal(get<2>(first), get<2>(again)) && mk::equal(get<3>(first), get<3>(again)),
                "a result changed");
     }
 }

@@ -24,7 +24,8 @@ template <class T>
 class host_buffer {
 public:
     explicit host_buffer(std::size_t count) : cells_(count) {}
-    host_view<T> view() { return {reinterpret_cast<T*>(cells_.data()), cells_.size()}; }
+    T* data() { return reinterpret_cast<T*>(cells_.data()); }
+    auto view() { return host_view<T>(data(), cells_.size()); }
 
 private:
     struct cell {
@@ -53,8 +54,8 @@ void copy_elements(const In& in, Out&& out) {
         } else {
             // Converted here, so that the device needs no support for the host's type.
             host_buffer<U> converted(in.size());
-            convert_on_host(in, converted.view().data());
-            upload(memory, layout, sizeof(U), converted.view().data());
+            convert_on_host(in, converted.data());
+            upload(memory, layout, sizeof(U), converted.data());
         }
     } else if constexpr (transferable<In> && is_host_view<bare<Out>>) {
         check_room(in.size(), out.size());
@@ -67,8 +68,7 @@ void copy_elements(const In& in, Out&& out) {
             convert_on_host(raw.view(), out.data());
         }
     } else {
-        transform_ranges(
-            "copy", [](const auto& x) { return x; }, out, in);
+        transform_ranges("copy", as_is, out, in);
     }
 }
 

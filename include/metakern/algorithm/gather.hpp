@@ -16,8 +16,8 @@ void gather(const Indices& indices, const In& in, Out&& out, place where = place
     if constexpr (detail::is_iterator<In>)
         metakern::gather(indices, in.rest(), out, where);
     else
-        detail::transform_ranges(
-            "gather", [](const auto& x) { return x; }, detail::as_output(out), permuted(in, indices, where));
+        detail::transform_ranges("gather", detail::as_is, detail::as_output(out),
+                                 permuted(in, indices, where));
 }
 METAKERN_FORMS_WITH(gather, unchanged)
 
@@ -28,8 +28,7 @@ void scatter(const In& in, const Indices& indices, Out&& out, place where = plac
     const auto& from = detail::as_range(in);
     const auto to = permuted(detail::as_output(out), detail::beside(from.size(), indices), where);
     detail::common_shape({1, from.size()}, {1, to.size()});
-    detail::transform_ranges(
-        "scatter", [](const auto& x) { return x; }, to, from);
+    detail::transform_ranges("scatter", detail::as_is, to, from);
 }
 METAKERN_FORMS_WITH(scatter, unchanged)
 

@@ -35,8 +35,11 @@ void histogram(const R& r, Counts&& counts, Bound low, Bound high) {
     const real last = real(high);
     if (!(first < last) || !std::isfinite(last - first))
         detail::fail("a histogram needs finite bounds with low < high");
+    // A power of two keeps the product from overflowing, and changes no rounding.
+    const real scale = std::isfinite((last - first) * real(bins)) ? 1 : real(0x1p-64);
     const auto bin = [=](const val<real>& x) {
-        const position inside = metakern::min(position((x - first) * real(bins) / (last - first)), bins - 1);
+        const position inside =
+            metakern::min(position((x - first) * (real(bins) * scale) / ((last - first) * scale)), bins - 1);
         return select(x >= first && x < last, inside, bins);
     };
     metakern::histogram(map(cast<real>(detail::as_range(r)), bin), counts);

@@ -23,8 +23,7 @@ METAKERN_FORMS(reverse)
 /// Copies `in`, last element first, to the start of `out`.
 template <range In, detail::destination Out>
 void reverse_copy(const In& in, Out&& out) {
-    detail::transform_ranges(
-        "reverse_copy", [](const auto& x) { return x; }, detail::as_output(out), reversed(in));
+    detail::transform_ranges("reverse_copy", detail::as_is, detail::as_output(out), reversed(in));
 }
 METAKERN_FORMS(reverse_copy)
 

@@ -44,7 +44,6 @@ std::size_t select_range(std::string_view name, const In& in, Out&& out, const K
 struct runs_request {
     using emitter = function_ref<void(const position& run, const handle& x)>;
 
-    std::string_view name;
     std::size_t size;
     type key, value;
     /// A pair of the key and the value at a position.
@@ -142,7 +141,7 @@ std::size_t reduce_by_key(const Keys& keys, const Values& values, KeysOut&& keys
                                element_t<decltype(to_values)>>;
     const std::pair<std::uint64_t, T> no_progress{};
     return detail::fold_runs(
-        {"reduce_by_key", n, type_of<Key>(), type_of<T>(),
+        {n, type_of<Key>(), type_of<T>(),
          [&](const position& i) {
              const auto [key, value] = detail::load_at(entries, i);
              return make<std::pair<Key, T>>(key, val<T>(detail::convert_to<T>(value))).metakern_node;

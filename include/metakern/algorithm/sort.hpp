@@ -1,13 +1,12 @@
 #pragma once
 
 /// @file
-/// Sorting is stable. Numbers under std::less or std::greater take a radix sort, which puts NaNs last and
-/// holds -0.0 equal to 0.0. Anything else takes a merge sort; a comparator that is no strict order gives some
-/// permutation.
+/// Sorting is stable. Numbers under std::less or std::greater have NaNs last and -0.0 equal to 0.0, and all
+/// but short ranges of them take a radix sort. A comparator that is no strict order gives some permutation.
 
-#include <metakern/algorithm/fill.hpp>
-#include <metakern/algorithm/gather.hpp>
+#include <metakern/algorithm/copy.hpp>
 #include <metakern/algorithm/search.hpp>
+#include <metakern/views.hpp>
 
 namespace metakern {
 namespace detail {
@@ -91,7 +90,7 @@ auto as_sequence(const View& view) {
 
 } // namespace detail
 
-/// Sorts `r` in place. It needs room for one copy.
+/// Sorts `r` in place. It needs room for one copy, or two if `compare` has captured `r`.
 template <range R, class Compare = std::less<>>
 void sort(R&& r, const Compare& compare = {}) {
     if (detail::as_output(r).size() < 2)
@@ -100,8 +99,7 @@ void sort(R&& r, const Compare& compare = {}) {
     const detail::queue_choice choice(&on);
     detail::on_device_for(on, r, [&](const auto& view) {
         vector<element_t<R>> spare(on, view.size(), uninitialized);
-        detail::sort_view<element_t<R>>(detail::as_sequence(view), spare.view(), compare,
-                                        [](const auto& x) { return x; });
+        detail::sort_view<element_t<R>>(detail::as_sequence(view), spare.view(), compare, detail::as_is);
     });
 }
 METAKERN_FORMS(sort)
@@ -154,9 +152,8 @@ void merge(const A& a, const B& b, Out&& out, const Compare& compare = {}) {
     const auto store = [&](unsigned /*side*/, const position& i, const detail::handle& x) {
         detail::store_at(to, i, val<T>(x));
     };
-    const auto itself = [](const auto& x) { return x; };
     detail::merge_pair({left.size() + right.size(), type_of<T>(), load, store}, left.size(),
-                       detail::traced_order<T>(compare, itself));
+                       detail::traced_order<T>(compare, detail::as_is));
 }
 METAKERN_SECOND_PAIR(merge)
 METAKERN_FORMS_WITH(merge, unchanged)

@@ -25,12 +25,15 @@ namespace detail {
 template <class F, class... Operands>
 auto lazy(const F& f, const Operands&... inputs);
 
-template <class... T>
-inline constexpr unsigned widest = [] {
-    unsigned lanes = 1;
-    ((lanes = lane_count<T> > lanes ? lane_count<T> : lanes), ...);
-    return lanes;
+template <unsigned... N>
+inline constexpr unsigned largest = [] {
+    unsigned most = 0;
+    ((most = N > most ? N : most), ...);
+    return most;
 }();
+
+template <class... T>
+inline constexpr unsigned widest = largest<1, lane_count<T>...>;
 
 template <class Op, class... T>
 concept applies = (number<lane_t<T>> && ...) &&
