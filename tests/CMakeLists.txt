@@ -50,6 +50,7 @@ foreach(suite language process)
     metakern_test(${suite} $<TARGET_FILE:metakern_tests> --test-suite=${suite})
 endforeach()
 metakern_test(selftest $<TARGET_FILE:metakern_command> selftest)
+metakern_test(selftest.checked METAKERN_CHECK=1 METAKERN_SCHEDULE=gpu $<TARGET_FILE:metakern_command> selftest)
 metakern_test(compile_errors ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/check.sh ${CMAKE_CXX_COMPILER})
 # The long ones start first.
 set_tests_properties(algorithms.gpu algorithms.cpu language process PROPERTIES COST 100)

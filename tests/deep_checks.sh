@@ -37,6 +37,9 @@ check_sanitize() {
     tests="build-asan/tests/metakern_tests -tce='a million*'"
     in_parallel "METAKERN_SCHEDULE="{gpu,cpu}" $tests -sf='*/"{elementwise,reduce,matrix,scan,select,search,sort,property}"_*'" \
         "$tests -ts="{language,process}
+    build_in build metakern_tests
+    in_parallel "METAKERN_CHECK=1 METAKERN_SCHEDULE="{gpu,cpu}" build/tests/metakern_tests -ts=algorithms"
+
     build_in build-tsan scenario -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$flags -fsanitize=thread"
     rm -rf "$METAKERN_CACHE_DIR"
     for scenario in many_threads many_threads two_builds lifetimes; do

@@ -97,6 +97,32 @@ TEST_CASE("reduce keeps the order of an operator that does not commute") {
     }
 }
 
+TEST_CASE("a slice is folded whole at every offset, in packets or not, in any order or its own") {
+    const auto seeds = random_values<uint8_t>(2500);
+    const mk::vector<uint8_t> bytes(seeds);
+    const mk::vector<padded> structs(tabulate(seeds.size(), [&](size_t i) {
+        return padded{0, double(seeds[i]), 0};
+    }));
+    const auto later = [](auto /*a*/, auto b) { return b; };
+    for (size_t offset = 0; offset < 140; offset += 1 + offset / 8) {
+        for (const size_t n : {size_t{1}, 140 - offset, size_t{2300}}) {
+            CAPTURE(offset);
+            CAPTURE(n);
+            const std::span host = std::span(seeds).subspan(offset, n);
+            const uint64_t total = std::accumulate(host.begin(), host.end(), uint64_t{0});
+            REQUIRE(mk::sum(bytes.slice(offset, n)) == total);
+            REQUIRE(mk::sum(mk::map(structs.slice(offset, n), [](auto x) { return x.weight; })) ==
+                    double(total));
+            REQUIRE(mk::argmin(bytes.slice(offset, n)) ==
+                    size_t(std::ranges::min_element(host) - host.begin()));
+            REQUIRE(mk::reduce(bytes.slice(offset, n), uint8_t{0}, std::bit_xor<>{}) ==
+                    std::accumulate(host.begin(), host.end(), 0, std::bit_xor<>{}));
+            REQUIRE(mk::reduce(bytes.slice(offset, n), uint8_t{0}, later) == host.back());
+            REQUIRE(mk::reduce(structs.slice(offset, n), padded{}, later).weight == host.back());
+        }
+    }
+}
+
 TEST_CASE("an operator never sees a value that is not in the range") {
     const auto gcd = [](auto a, auto b) {
         mk::var<int> x = a;

@@ -175,6 +175,23 @@ TEST_CASE("reduce_by_key keeps the order within a run, and its first key, wherev
     }
 }
 
+TEST_CASE("reduce_by_key gives its operator nothing but values and their folds") {
+    // With a zero, this would never end.
+    const auto gcd = [](auto x, auto y) {
+        mk::var<int> a = x;
+        mk::var<int> b = y;
+        mk::while_([&] { return a != b; }, [&] { mk::if_(a > b, [&] { a -= b; }).else_([&] { b -= a; }); });
+        return a;
+    };
+    for (const size_t n : {size_t{3}, 3 * scaled(14000)}) {
+        const auto index = mk::counting<int>(n);
+        mk::vector<int> keys(n / 3);
+        mk::vector<int> folds(n / 3);
+        CHECK(mk::reduce_by_key(index / 3, 12 + index % 3 * 6, keys, folds, gcd) == n / 3);
+        CHECK(folds.to_host() == std::vector(n / 3, 6));
+    }
+}
+
 TEST_CASE("reduce_by_key folds values in place, and wide ones") {
     const size_t n = scaled(50001);
     const auto keys = mk::counting<int>(n) / 3;

@@ -9,6 +9,8 @@
 namespace metakern::detail {
 namespace {
 
+constexpr std::string_view items_in_group = "get_local_size(0) * get_local_size(1) * get_local_size(2)";
+
 // Only streamed holes, which name no parts, can reach these.
 constexpr unsigned max_nesting = 1000;
 constexpr std::size_t max_expression_chars = std::size_t{1} << 20U;
@@ -166,7 +168,7 @@ body_printer::text body_printer::work_item(node_id id) const {
     if (dimension < 3 || program_.options.dimensions == 1)
         return {fmt::format("get_{}({})", queries[what], dimension % 3)};
     if (query(what) == query::local_size)
-        return {"get_local_size(0) * get_local_size(1) * get_local_size(2)", precedence::product};
+        return {std::string(items_in_group), precedence::product};
     return {"get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2))",
             precedence::sum};
 }
@@ -310,6 +312,8 @@ std::string body_printer::size_of(node_id array) {
     const node& n = code_[array];
     if (n.op == opcode::local_array || n.op == opcode::private_array)
         return scalar_literal(kind::uint64, n.data);
+    if (n.op == opcode::group_scratch)
+        return std::string(items_in_group);
     std::string& name = size_names_[array];
     if (name.empty())
         name = names_.take(name_[array] + "_size");

@@ -22,7 +22,7 @@ tiling choose_tiling(const reduction& job) {
     const auto [rows, cols] = job.extent;
     tiling t;
     t.lanes = lanes_for(job.found, plan);
-    const bool may_shift = rows == 1 && job.channels == 1;
+    const bool may_shift = t.lanes > 1 && rows == 1 && job.channels == 1;
     const std::optional<std::size_t> head = may_shift ? job.c.align_loads(t.lanes) : std::nullopt;
     t.head = std::min(head.value_or(0), cols);
     // Misaligned packets pay only where a row has room for many.

@@ -23,6 +23,10 @@ leaves progress(const detail::runs_request& request, const any& count, leaves fo
     return fold;
 }
 
+position runs_in(const prefix& before) {
+    return select(before.exists, position(before.value[0]), 0U);
+}
+
 leaves fold_of(const leaves& total) {
     return {total.begin() + 1, total.end()};
 }
@@ -95,7 +99,7 @@ void fold_runs_on_cpu(const runs_job& job, tile_chain& chain, std::size_t tile_s
             const leaves carried = fold_of(before->value);
             kept.folds.set(0,
                            choose(head.starts, carried, job.c.apply(job.op, {carried, kept.folds.get(0)})));
-            kept.write(job, named("first", before->value[0]), count, tile == chain.tiles() - 1U, 0U, 1);
+            kept.write(job, named("first", runs_in(*before)), count, tile == chain.tiles() - 1U, 0U, 1);
         }
     });
 }
@@ -140,20 +144,21 @@ void fold_runs_on_gpu(const runs_job& job, tile_chain& chain, std::size_t group,
         const std::optional<prefix> before_tile = chain.exchange(tile, total);
         if (!before_tile)
             return;
-        const position first_run = named("first_run", before_tile->value[0]);
-        const leaves before = chain.join(*before_tile, before_item).value;
-        leaves fold = held("fold", fold_of(before));
+        const position first_run = named("first_run", runs_in(*before_tile));
+        const prefix before = chain.join(*before_tile, before_item);
+        const position run = named("run", runs_in(before));
+        leaves fold = held("fold", fold_of(before.value));
         if (items == 1) {
             if_(own[0].starts, [&] {
-                if_(first < job.size, [&] { job.write_key(before[0], own[0].key); }).else_([&] {
-                    job.count[0] = before[0];
+                if_(first < job.size, [&] { job.write_key(run, own[0].key); }).else_([&] {
+                    job.count[0] = run;
                 });
-                if_(first != 0U, [&] { job.write_fold(before[0] - 1U, fold); });
+                if_(first != 0U, [&] { job.write_fold(run - 1U, fold); });
             });
             return;
         }
         const kept_starts<address_space::local> kept(job.request, group * items);
-        var<std::uint32_t> slot("slot", before[0] - first_run);
+        var<std::uint32_t> slot("slot", run - first_run);
         for (const entry& next : own) {
             if_(next.starts, [&] {
                 kept.keys.set(slot, next.key);
@@ -224,7 +229,7 @@ std::size_t detail::fold_runs(const runs_request& request) {
     const std::size_t lead = uses_tiles(plan) ? (0 - c.align_loads(lanes).value_or(0)) % items : 0;
     tile_chain chain(
         c, uses_tiles(plan) ? (lead + request.size) / (group * items) + 1 : divide_up(request.size, cpu_tile),
-        request.progress, extend, recorded_extend, request.no_progress);
+        request.progress, extend, recorded_extend, nullptr);
     if (uses_tiles(plan))
         fold_runs_on_gpu(job, chain, group, items, lanes, metakern::argument(lead, "lead"));
     else

@@ -83,6 +83,10 @@ void on_host(mk::vector<float>& v, const mk::vector<float>& fixed, mk::vector<in
 #ifdef unadapted_element // METAKERN_STRUCT
     mk::vector<unadapted> records;
 #endif
+#ifdef lone_host_iterator // pass the container
+    std::vector<float> host(1);
+    mk::copy_if(v.begin(), v.end(), host.begin(), [](auto x) { return x > 0; });
+#endif
 #ifdef sum_of_structs // mk::map the elements
     mk::sum(mk::vector<point>(1));
 #endif

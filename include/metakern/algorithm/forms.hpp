@@ -45,8 +45,14 @@ decltype(auto) beside(std::size_t count, Arg&& arg) {
 
 /// After an iterator pair, a lone iterator stays as it is.
 template <class Arg>
-Arg&& unchanged(std::size_t /*count*/, Arg&& arg) {
-    return std::forward<Arg>(arg);
+decltype(auto) unchanged(std::size_t count, Arg&& arg) {
+    if constexpr (std::contiguous_iterator<bare<Arg>>) {
+        static_assert(never<Arg>, "metakern: this call cannot tell where a lone host iterator's range ends: "
+                                  "pass the container, or a std::span");
+        return beside(count, arg);
+    } else {
+        return std::forward<Arg>(arg);
+    }
 }
 
 } // namespace metakern::detail

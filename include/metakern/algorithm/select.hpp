@@ -54,9 +54,8 @@ struct runs_request {
     combiner joins;
     combiner op;
     emitter emit_key, emit_fold;
-    /// A pair of a count that can hold `size + 1` and a value, and one of zeros.
+    /// A pair of a count that can hold `size + 1` and a value.
     type progress;
-    const void* no_progress;
 };
 
 /// Returns the number of runs.
@@ -139,7 +138,7 @@ std::size_t reduce_by_key(const Keys& keys, const Values& values, KeysOut&& keys
     using Key = element_t<const Keys>;
     using T = detail::common_t<std::tuple_element_t<1, element_t<decltype(entries)>>,
                                element_t<decltype(to_values)>>;
-    const std::pair<std::uint64_t, T> no_progress{};
+
     return detail::fold_runs(
         {n, type_of<Key>(), type_of<T>(),
          [&](const position& i) {
@@ -153,8 +152,7 @@ std::size_t reduce_by_key(const Keys& keys, const Values& values, KeysOut&& keys
          detail::traced_op<T>(op),
          [&](const position& run, const detail::handle& x) { detail::store_at(to_keys, run, val<Key>(x)); },
          [&](const position& run, const detail::handle& x) { detail::store_at(to_values, run, val<T>(x)); },
-         n < UINT32_MAX ? type_of<std::pair<std::uint32_t, T>>() : type_of<std::pair<std::uint64_t, T>>(),
-         &no_progress});
+         n < UINT32_MAX ? type_of<std::pair<std::uint32_t, T>>() : type_of<std::pair<std::uint64_t, T>>()});
 }
 METAKERN_FORMS_WITH(reduce_by_key, unchanged)
 
