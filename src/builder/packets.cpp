@@ -99,8 +99,13 @@ void store_through_warp(recorder& r, node_id array, node_id index, node_id packe
 
 /// PoCL's vload reads a packet in small pieces. And a CPU's own prefetcher loses track when the compiler
 /// shuffles an unrolled loop's loads, unless a prefetch `ahead` bytes on comes with each.
-node_id load_whole(recorder& r, node_id array, node_id index, type packet, std::optional<std::size_t> ahead) {
-    const std::string name = fmt::format("mk_{}_{}", ahead ? "read_ahead" : "load", packet.name());
+node_id load_whole(recorder& r, node_id array, node_id index, type packet, std::optional<std::size_t> ahead,
+                   bool backwards) {
+    const std::string name = fmt::format("mk_{}_{}",
+                                         !ahead      ? "load"
+                                         : backwards ? "read_backwards"
+                                                     : "read_ahead",
+                                         packet.name());
     const std::size_t element_bytes = packet.with_lanes(1).size();
     const std::string source = fmt::format(
         R"({0} {1}(global const {2}* array, ulong i) {{
@@ -109,7 +114,9 @@ node_id load_whole(recorder& r, node_id array, node_id index, type packet, std::
 }}
 )",
         packet.name(), name, element_name(packet), element_bytes,
-        ahead ? fmt::format("    __builtin_prefetch(array + i + {});\n", *ahead / element_bytes) : "");
+        ahead ? fmt::format("    __builtin_prefetch(array + i {} {});\n", backwards ? '-' : '+',
+                            *ahead / element_bytes)
+              : "");
     return call_helper(r, name, packet, effect::none, source, {array, index});
 }
 
@@ -192,7 +199,8 @@ node_id load_packet(recorder& r, vendor target, node_id array, node_id index, ty
     const bool reads_ahead = (flags & flag::streaming) != 0;
     if (target.pocl_cpu && (reads_ahead || !aligned))
         return load_whole(r, array, index, packet,
-                          reads_ahead ? std::optional(target.prefetch_bytes) : std::nullopt);
+                          reads_ahead ? std::optional(target.prefetch_bytes) : std::nullopt,
+                          (flags & flag::backwards) != 0);
     return r.add({opcode::load, packet, 0, std::uint8_t(flags & (flag::aligned | flag::in_range))},
                  {array, index});
 }

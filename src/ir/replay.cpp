@@ -36,6 +36,10 @@ wide field_of(recorder& r, const wide& x, unsigned index) {
     return x.is == form::fields ? x.fields[index] : wide{form::uniform, member(r, x.node, index)};
 }
 
+std::uint8_t with_direction(std::uint8_t flags, const wide& index) {
+    return index.step > 0 ? flags : flags | flag::backwards;
+}
+
 class replayer {
 public:
     replayer(recorder& r, const tape& source, std::span<const wide> inputs, const replay_options& options)
@@ -224,8 +228,7 @@ private:
         if (r_.type_of(packet).is_bool())
             packet = convert(r_, {kind::uint8, lanes_}, packet);
         if (index.is == form::ramp)
-            return [store = options_.store_packet, array,
-                    flags = std::uint8_t(index.step > 0 ? flags : flags | flag::backwards),
+            return [store = options_.store_packet, array, flags = with_direction(flags, index),
                     first = lowest(index),
                     x = in_memory_order(index, packet)] { store(array, first, x, flags); };
         std::vector<std::pair<node_id, node_id>> writes;
@@ -352,7 +355,8 @@ private:
 
     node_id load_consecutive(type t, node_id array, const wide& index, std::uint8_t flags) {
         const type stored(t.is_bool() ? kind::uint8 : t.lane(), lanes_);
-        const node_id packet = options_.load_packet(array, lowest(index), stored, flags);
+        const node_id packet =
+            options_.load_packet(array, lowest(index), stored, with_direction(flags, index));
         return convert(r_, t.with_lanes(lanes_), in_memory_order(index, packet));
     }
 

@@ -305,7 +305,8 @@ void call::coalesce_struct_stores() {
 
 void call::prefetch_inputs() {
     for (const access& a : state_->found.accesses) {
-        if (!a.writes && a.is_affine && a.index.per_col == 1)
+        if (!a.writes && is_consecutive(a))
+
             state_->trace.code.nodes[a.load].flags |= flag::streaming;
     }
 }

@@ -72,8 +72,7 @@ void add_flat_races() {
         add_sizes(what, element::float32, large);
     add_sizes(job::maths, element::float32, {large[0]});
     for (const pattern input : {pattern::random, pattern::sorted, pattern::few_values}) {
-        const std::vector<unsigned> sizes =
-            on_gpu() ? std::vector{10U, 16U, 20U, 24U, 28U} : std::vector{24U};
+        const std::vector<unsigned> sizes = on_gpu() ? std::vector{10U, 16U, 20U, 24U, 28U} : large;
         for (const job what :
              {job::scan, job::copy_if, job::sort, job::sort_by_key, job::sort_with_comparator}) {
             add_sizes(what, element::uint32, sizes, input);
