@@ -121,4 +121,14 @@ TEST_CASE("keys that agree in some of their bytes are sorted by the rest") {
     }
 }
 
+TEST_CASE("keys with few values, some rare, keep their order through every pass") {
+    const size_t n = scaled(100003);
+    const auto noise = random_values<uint32_t>(n);
+    const auto keys =
+        tabulate(n, [&](size_t i) { return (noise[i] % 1000 == 0 ? noise[i] : noise[i] % 7) * 0x9E3779B9U; });
+    std::vector<size_t> order = sequence<size_t>(n);
+    std::ranges::stable_sort(order, {}, [&](size_t i) { return keys[i]; });
+    CHECK(mk::argsort(mk::vector(keys)).to_host() == order);
+}
+
 TEST_SUITE_END();

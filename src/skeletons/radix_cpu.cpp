@@ -42,15 +42,22 @@ struct chunk_pass : sort_pass {
         if_(may_skip && (!unsorted || (varying >> (shift & ~15U) & 0xFFFFU) == 0U), [] { return_(); });
     }
 
-    /// Calls `body(first, count, digits)` for each batch of the chunk.
-    template <class Body>
-    void in_batches(const Body& body) {
+    /// Calls `mixed(first, count, digits)` for each batch of the chunk, or `uniform(first, count, digit)` if
+    /// it has one digit, as most have once a pass has gathered equal keys.
+    template <class Mixed, class Uniform>
+    void in_batches(const Mixed& mixed, const Uniform& uniform) {
         const private_span<std::uint32_t> digits = private_array<std::uint32_t>(batch, "digits");
         for_(begin(), end(), batch, [&](const position& first) {
             const position count = named("count", metakern::min(end() - first, batch));
             for_(position(0U), count,
                  [&](const position& k) { digits[k] = order.digit(load(first + k), shift, radix); });
-            body(first, count, digits);
+            const index32 digit = named("digit", digits[0]);
+            var<std::uint32_t> others("others", digits[count - 1U] ^ digit);
+            if_(others == 0U,
+                [&] { for_(position(0U), count, [&](const position& k) { others |= digits[k] ^ digit; }); });
+            if_(others == 0U, [&] { uniform(first, count, digit); }).else_([&] {
+                mixed(first, count, digits);
+            });
         });
     }
 
@@ -92,13 +99,17 @@ void count_digits(chunk_pass& p) {
     constexpr unsigned sets = 4;
     const private_span<std::uint64_t> own = private_array<std::uint64_t>(sets * radix, "own");
     for_(0U, sets * radix, [&](const index32& d) { own[d] = 0U; });
-    p.in_batches([&](const position& /*first*/, const position& count, const auto& digits) {
+    const auto count_each = [&](const position& /*first*/, const position& count, const auto& digits) {
         for_(position(0U), count - count % sets, sets, [&](const position& k) {
             for (unsigned set = 0; set < sets; ++set)
                 ++own[position(digits[k + set]) + set * radix];
         });
         for_(count - count % sets, count, [&](const position& k) { ++own[digits[k]]; });
+    };
+    p.in_batches(count_each, [&](const position& /*first*/, const position& count, const index32& d) {
+        own[d] += count;
     });
+
     for_(0U, radix, [&](const index32& d) {
         position total = 0U;
         for (unsigned set = 0; set < sets; ++set)
@@ -129,7 +140,17 @@ void scatter_digits(chunk_pass& p) {
         for_(from, to, [&](const position& k) { p.store(start + k, lines.get(position(d) * line + k)); });
         next[d] = start + to;
     };
-    p.in_batches([&](const position& first, const position& count, const auto& digits) {
+    const auto flush_rest = [&](const index32& d) {
+        flush(d, named("from", next[d] % line), named("to", position(slots[d] % line)));
+    };
+    const auto copy_batch = [&](const position& first, const position& count, const index32& d) {
+        flush_rest(d);
+        const position start = named("start", next[d]);
+        for_(position(0U), count, [&](const position& k) { p.store(start + k, p.load(first + k)); });
+        next[d] = start + count;
+        slots[d] = d * line + next[d] % line;
+    };
+    const auto scatter_batch = [&](const position& first, const position& count, const auto& digits) {
         for_(position(0U), count, [&](const position& k) {
             const index32 d = named("digit", digits[k]);
             const index32 slot = named("slot", slots[d]);
@@ -142,10 +163,9 @@ void scatter_digits(chunk_pass& p) {
                 slots[d] = d * line;
             });
         });
-    });
-    for_(0U, radix, [&](const index32& d) {
-        flush(d, named("from", next[d] % line), named("to", position(slots[d] % line)));
-    });
+    };
+    p.in_batches(scatter_batch, copy_batch);
+    for_(0U, radix, flush_rest);
 }
 
 } // namespace
