@@ -192,6 +192,26 @@ TEST_CASE("reduce_by_key gives its operator nothing but values and their folds")
     }
 }
 
+TEST_CASE("reduce_by_key sums floats alike on every run, over short runs and long") {
+    const size_t n = scaled(1'500'000);
+    const auto host_keys = tabulate(n, [&](size_t i) { return int(i < n / 3 ? i / 5 : n + i / 100'003); });
+    const auto host = random_values<double>(n);
+    std::vector<double> expected;
+    for (size_t i = 0; i < n; ++i)
+        (i == 0 || host_keys[i] != host_keys[i - 1] ? expected.emplace_back() : expected.back()) += host[i];
+    const mk::vector<int> keys(host_keys);
+    const mk::vector<double> values(host);
+    const auto sums = [&] {
+        mk::vector<double> out(expected.size());
+        CHECK(mk::reduce_by_key(keys, values, mk::vector<int>(out.size()), out) == out.size());
+        return out.to_host();
+    };
+    const std::vector<double> first = sums();
+    CHECK(std::ranges::equal(first, expected, [](double a, double b) { return std::abs(a - b) < 1e-8; }));
+    for (int round = 0; round < 3; ++round)
+        CHECK(sums() == first);
+}
+
 TEST_CASE("reduce_by_key folds values in place, and wide ones") {
     const size_t n = scaled(50001);
     const auto keys = mk::counting<int>(n) / 3;

@@ -230,6 +230,7 @@ std::size_t detail::fold_runs(const runs_request& request) {
     tile_chain chain(
         c, uses_tiles(plan) ? (lead + request.size) / (group * items) + 1 : divide_up(request.size, cpu_tile),
         request.progress, extend, recorded_extend, nullptr);
+    chain.restarts = [](const leaves& total) -> val<bool> { return total[0] != 0U; };
     if (uses_tiles(plan))
         fold_runs_on_gpu(job, chain, group, items, lanes, metakern::argument(lead, "lead"));
     else

@@ -132,23 +132,30 @@ leaves tile_chain::look_back(const position& tile, const leaves& total) const {
                }
            });
     warp::synchronize();
-    if (std::any_of(total.begin(), total.end(), [](const any& leaf) { return type_of(leaf).is_float(); })) {
-        variables before("before", seen.get(nearest));
+    // Without floats, any grouping gives the same bits, and a tree is quicker.
+    const auto in_a_tree = [&] {
+        leaves folded = seen.get(metakern::min(lane * rounds, nearest));
+        for (unsigned k = 1; k < rounds; ++k)
+            folded = choose(lane * rounds + k <= nearest,
+                            fold(seen.get(metakern::min(lane * rounds + k, nearest)), folded), folded);
+        for (unsigned distance = 1; distance < warp::size; distance *= 2) {
+            const leaves earlier = shuffle_down(folded, distance);
+            folded = choose((lane + distance) * rounds <= nearest, fold(earlier, folded), folded);
+        }
+        return folded;
+    };
+    if (std::none_of(total.begin(), total.end(), [](const any& leaf) { return type_of(leaf).is_float(); }))
+        return in_a_tree();
+    variables before("before", seen.get(nearest));
+    const auto from_the_left = [&] {
         for_(cast<int>(nearest) - 1, -1, -1,
              [&](const val<int>& k) { before.set(fold(before.get(), seen.get(k))); });
-        return before.get();
-    }
-    // Without floats, any grouping gives the same bits, and a tree is quicker.
-    leaves folded = seen.get(metakern::min(lane * rounds, nearest));
-    for (unsigned k = 1; k < rounds; ++k)
-        folded = choose(lane * rounds + k <= nearest,
-                        fold(seen.get(metakern::min(lane * rounds + k, nearest)), folded), folded);
-    for (unsigned distance = 1; distance < warp::size; distance *= 2) {
-        const leaves earlier = shuffle_down(folded, distance);
-
-        folded = choose((lane + distance) * rounds <= nearest, fold(earlier, folded), folded);
-    }
-    return folded;
+    };
+    if (restarts == nullptr)
+        from_the_left();
+    else
+        if_(restarts(seen.get(0)), [&] { before.set(in_a_tree()); }).else_(from_the_left);
+    return before.get();
 }
 
 std::optional<prefix> tile_chain::exchange(const position& tile, const leaves& total) const {

@@ -53,6 +53,9 @@ public:
     }
     [[nodiscard]] const position& tiles() const { return tile_count_; }
 
+    /// If set, tells a total that keeps its own floats whatever is folded in before it.
+    val<bool> (*restarts)(const leaves& total) = nullptr;
+
 private:
     enum class status : std::uint32_t { own_total, through };
 
