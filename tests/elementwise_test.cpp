@@ -40,6 +40,14 @@ TEST_CASE("outputs beyond the cache are written whole, at a misaligned start") {
     CHECK(mk::sum(whole) == int64_t(n * (n + 1) / 2));
 }
 
+TEST_CASE_TEMPLATE("a long slice of odd length is reversed in place", T, uint8_t, int16_t, float, double) {
+    auto host = random_values<T>(scaled(4'400'006));
+    mk::vector<T> v(host);
+    mk::reverse(v.slice(3, host.size() - 5));
+    std::reverse(host.begin() + 3, host.end() - 2);
+    CHECK(v.to_host() == host);
+}
+
 TEST_CASE("an expression is one kernel with no temporary") {
     const auto x = random_values<float>(1000, 1);
     const auto y = random_values<float>(1000, 2);

@@ -192,9 +192,8 @@ node_id load_packet(recorder& r, vendor target, node_id array, node_id index, ty
     const bool aligned = (flags & flag::aligned) != 0;
     if (!aligned && target.nvidia && packet.with_lanes(1).size() < 4 && packet.size() >= 4)
         return load_through_words(r, array, index, packet);
-    // In a reversal, the test would only keep the two ends' loads from overlapping.
-    const bool backwards = (flags & flag::backwards) != 0;
-    if (!aligned && !backwards && target.nvidia && packet.size() == 16)
+
+    if (!aligned && target.nvidia && packet.size() == 16)
 
         return load_if_aligned(r, array, index, packet);
     if (aligned && target.nvidia && is_cut_in_fours(packet))
@@ -202,7 +201,8 @@ node_id load_packet(recorder& r, vendor target, node_id array, node_id index, ty
     const bool reads_ahead = (flags & flag::streaming) != 0;
     if (target.pocl_cpu && (reads_ahead || !aligned))
         return load_whole(r, array, index, packet,
-                          reads_ahead ? std::optional(target.prefetch_bytes) : std::nullopt, backwards);
+                          reads_ahead ? std::optional(target.prefetch_bytes) : std::nullopt,
+                          (flags & flag::backwards) != 0);
     return r.add({opcode::load, packet, 0, std::uint8_t(flags & (flag::aligned | flag::in_range))},
                  {array, index});
 }

@@ -67,9 +67,8 @@ unsigned gpu_steps(const traits& found, unsigned lanes) {
     if (found.has_maths || found.has_divergent_loops)
         return 1;
     // Scalars need more bytes in flight to hide their latency, and so do narrow elements that are swapped.
-    const std::size_t bytes = found.updates_in_place && (lanes == 1 || lanes > 4) ? 128
-                              : lanes == 1                                        ? 64
-                                                                                  : 32;
+    const std::size_t usual = lanes == 1 ? 64 : 32;
+    const std::size_t bytes = !found.updates_in_place ? usual : lanes > 4 ? 256 : lanes == 1 ? 128 : usual;
     return unsigned(std::clamp<std::size_t>(bytes / (lanes * std::max<std::size_t>(found.bytes, 1)), 1, 8));
 }
 
@@ -175,9 +174,11 @@ void detail::map_positions(std::string_view name, shape extent, overlap handling
     const skeleton::traits& found = c.prepare(extent, handling, true);
     c.join_rows();
     c.coalesce_struct_stores();
+    // On an H100, a long misaligned reversal measures a sixth faster as one row than as a vector.
+    const bool long_update = found.updates_in_place && found.extent.cols >= 16 * c.plan().resident;
     if (!c.plan().gpu)
         skeleton::map_on_cpu(c, name, recorded, found);
-    else if (found.extent.rows == 1)
+    else if (found.extent.rows == 1 && !long_update)
         skeleton::map_vector_on_gpu(c, name, recorded, found);
     else
         skeleton::map_rows_on_gpu(c, name, recorded, found);
