@@ -100,12 +100,11 @@ struct traits {
     bool has_divergent_loops; ///< a fragment has a while_ loop or a jump
     bool plain_stores;        ///< stores may be put off until after other positions' loads
     bool updates_in_place;    ///< a buffer is both read and written
-
-    bool first_differs;    ///< the fragments are simpler at every column but the first
-    unsigned cost;         ///< roughly, instructions at each position
-    std::size_t widest;    ///< bytes of the largest element accessed
-    std::size_t narrowest; ///< bytes of the smallest
-    std::size_t bytes;     ///< moved at each position
+    bool first_differs;       ///< the fragments are simpler at every column but the first
+    unsigned cost;            ///< roughly, instructions at each position
+    std::size_t widest;       ///< bytes of the largest element accessed
+    std::size_t narrowest;    ///< bytes of the smallest
+    std::size_t bytes;        ///< moved at each position
 };
 
 /// Where packets begin: the one at (row, col) is aligned if `col + first + row * per_row` is a multiple of

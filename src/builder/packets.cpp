@@ -192,9 +192,7 @@ node_id load_packet(recorder& r, vendor target, node_id array, node_id index, ty
     const bool aligned = (flags & flag::aligned) != 0;
     if (!aligned && target.nvidia && packet.with_lanes(1).size() < 4 && packet.size() >= 4)
         return load_through_words(r, array, index, packet);
-
     if (!aligned && target.nvidia && packet.size() == 16)
-
         return load_if_aligned(r, array, index, packet);
     if (aligned && target.nvidia && is_cut_in_fours(packet))
         return load_as_words(r, array, index, packet);

@@ -202,7 +202,6 @@ private:
                 value.node = r_.add({opcode::named, r_.type_of(value.node), 0, 0, "result"}, {value.node});
             const std::function<void()> write =
                 lanes_ == 1 ? scalar_store(source_[original], location, target.node, op, value.node)
-
                             : wide_store(source_[original].flags, location[0].node, location[1], value);
             if (defers)
                 options_.deferred->push_back(write);
@@ -361,7 +360,6 @@ private:
     }
 
     /// PoCL's own abs takes a vector apart. Without a sign, the magnitude is the less of x and -x.
-
     node_id magnitude(node_id x, type as_unsigned) {
         const node_id bits = convert(r_, as_unsigned, x);
         const node_id negated =

@@ -167,7 +167,6 @@ void survey::note_statement(const tape& code, node_id id, bool masked) {
             widenable = widenable && !out.varies;
             out.masked = masked;
             has_loops = true;
-
             cost += maths_cost;
             break;
         case opcode::loop:
@@ -192,7 +191,6 @@ void survey::run(tape& code, const bindings& bound, shape extent) {
     uses_position = first_differs = has_loops = has_divergent_loops = has_maths = traps_in_loop_ = breaks_ =
         false;
     cost = 0;
-
     facts_.assign(code.size(), {});
     for (node_id id = 0; id < code.size(); ++id) {
         const node& n = code[id];
@@ -202,7 +200,6 @@ void survey::run(tape& code, const bindings& bound, shape extent) {
             follow_clamp(code, extent, id, out);
             settle(code, id);
         }
-
         widenable = widenable && !n.type.is_vector();
         if (is_leaf(n.op)) {
             out.varies = n.op == opcode::input;

@@ -8,7 +8,6 @@
 #include <metakern/detail/shared.hpp>
 
 #include <string>
-
 #include <vector>
 
 namespace metakern::detail {
@@ -86,7 +85,6 @@ inline constexpr std::uint8_t in_range = 1, aligned = 2, streaming = 4; // loads
 inline constexpr std::uint8_t backwards = 8; // packets: later positions lie lower in memory
 inline constexpr std::uint8_t by_warp = 16;  // the target of a struct's store
 inline constexpr std::uint8_t settled = 1; // max, == and !=: only at column 0 does the second operand matter
-
 inline constexpr std::uint8_t through_helper = 1; // atomic: data is the function that takes the address
 inline constexpr std::uint8_t open_call = 1;      // raw_function
 inline constexpr std::uint8_t negated = 1;        // only_if

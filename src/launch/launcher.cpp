@@ -42,7 +42,6 @@ std::string_view make_key(call_state& call, const launch_request& request) {
     append(code.operand_ids);
     append(code.chars);
     append(request.name);
-
     for (const auto& f : code.functions)
         append(std::array{f->serial});
     // A failed check must name this call's lines, not those of an equal call elsewhere.

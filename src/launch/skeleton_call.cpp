@@ -306,7 +306,6 @@ void call::coalesce_struct_stores() {
 void call::prefetch_inputs() {
     for (const access& a : state_->found.accesses) {
         if (!a.writes && is_consecutive(a))
-
             state_->trace.code.nodes[a.load].flags |= flag::streaming;
     }
 }

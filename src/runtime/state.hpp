@@ -110,8 +110,7 @@ struct workspace {
 
     report mailbox, fault;
     bool mailbox_unread = false; ///< a call that failed may have left a kernel to write it
-
-    shared<storage> counters; ///< zero between launches
+    shared<storage> counters;    ///< zero between launches
     shared<storage> scratch;
     region stamped; ///< see skeleton::call::stamped()
     std::uint32_t stamp = 0;

@@ -59,7 +59,6 @@ leaves held(std::string_view name, const leaves& values);
 /// The leaves as the lane of the warp `distance` below, or above, has them.
 leaves shuffle_up(const leaves& values, unsigned distance);
 leaves shuffle_down(const leaves& values, unsigned distance);
-
 /// Scalars of equal types, lane by lane, as vectors.
 leaves join_leaves(const std::vector<leaves>& lanes);
 

@@ -33,7 +33,6 @@ void map_on_cpu(call& c, std::string_view name, const fragment& body, const trai
         streaming_pays(extent.size(), lanes, found, c.plan()) && extent.cols >= 8 * cpu_granule;
     const chunks cut(extent, cpu_items_for(extent.size(), found, c.plan()), cpu_granule);
     const chunk_loop loop(extent, cut);
-
     const std::optional<row_shift> shift =
         streams ? std::optional(row_shift(c.align_to_store(lanes, true), extent.rows == 1)) : std::nullopt;
     c.launch(name, {lanes, streams}, cut.items, 1, [&] {

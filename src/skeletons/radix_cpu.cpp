@@ -109,7 +109,6 @@ void count_digits(chunk_pass& p) {
     p.in_batches(count_each, [&](const position& /*first*/, const position& count, const index32& d) {
         own[d] += count;
     });
-
     for_(0U, radix, [&](const index32& d) {
         position total = 0U;
         for (unsigned set = 0; set < sets; ++set)

@@ -27,7 +27,6 @@ tiling choose_tiling(const reduction& job) {
     t.head = std::min(head.value_or(0), cols);
     // Misaligned packets pay only where a row has room for many.
     const bool aligned = head || job.c.align_to_rows(t.lanes);
-
     if (rows > 1 && cols < (aligned ? 1 : job.found.narrowest >= 4 ? 64 : 4) * t.lanes)
         t.lanes = 1;
     const std::size_t in_flight = !aligned && t.lanes > 4 ? 32 : 64;

@@ -40,7 +40,6 @@ public:
         const bool is_integer = type_of(x).is_integer();
         if (of_ == term::magnitude && type_of(x).is_signed_integer())
             x = magnitude(x);
-
         else if (of_ == term::magnitude && !is_integer)
             x = abs(x);
         if (of_ == term::square) {

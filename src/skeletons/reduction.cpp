@@ -78,7 +78,6 @@ leaves folding::merge_partials(const span<dynamic>& partials, const position& fi
         total.set(rules_->merge(total.get(), load_words(partials, first + k, total.get()), 1));
     };
     if (job_.commutes) {
-
         for_(rank, count, team, add);
     } else {
         const position share = named("share", (count + team - 1U) / team);

@@ -191,7 +191,6 @@ void scan_on_gpu(const scan_job& job) {
     const unsigned lanes = std::min(job.found.plain_stores ? lanes_for(job.found, c.plan()) : 8U, items);
     c.align_to_rows(lanes);
     c.coalesce_struct_stores();
-
     const std::size_t tile_size = group * items;
     const position size = argument(n, "size");
     tile_chain chain(c, divide_up(n, tile_size), job.request.accumulator, job.request.op, job.op,

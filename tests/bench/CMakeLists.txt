@@ -39,7 +39,6 @@ if(BOOST_COMPUTE_INCLUDE_DIR)
 endif()
 
 
-
 find_package(TBB QUIET)
 if(TBB_FOUND)
     add_peer(HAVE_PARALLEL_STL parallel_stl_peer.cpp TBB::tbb)

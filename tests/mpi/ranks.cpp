@@ -64,7 +64,6 @@ TEST_CASE_FIXTURE(split, "sums and statistics cover every part, and send a const
         CHECK(mk::mpi::dot(ranks, v, v) == sqr_sum);
         CHECK(mk::mpi::any_of(ranks, v, [last = host.back()](auto x) { return x == last; }));
         CHECK(!mk::mpi::any_of(ranks, v, [](auto x) { return x < 0; }));
-
         CHECK(std::abs(mk::mpi::mean(ranks, v) - total / n) <= 1e-6 * 23000);
         CHECK(std::abs(mk::mpi::variance(ranks, v) - squares / n) <= 1e-4 * squares / n);
         CHECK(mk::mpi::max(ranks, v) == *std::max_element(host.begin(), host.end()));

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-
 #include <filesystem>
 #include <fstream>
 #include <random>
@@ -111,7 +110,6 @@ void look_back() {
     expect(get<1>(first).to_host() == kept, "copy_if");
     std::ranges::sort(host);
     expect(get<2>(first).to_host() == host, "sort");
-
     for (int round = 0; round < (mk::default_device().type() == mk::device_type::gpu ? 10000 : 100);
          ++round) {
         const auto again = results();
