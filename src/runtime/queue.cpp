@@ -34,9 +34,9 @@ process_state& process() {
 void finish_everything() {
     if (process().owner != getpid())
         return; // a forked child has none of the threads that would be waited for
-    process().exiting = true;
     std::vector<cl::CommandQueue> handles;
-    {
+    // After the first time, each command finishes itself, and the driver's thread_locals may be gone.
+    if (!process().exiting.exchange(true)) {
         const std::lock_guard lock(process().mutex);
         for (const queue_state* q : process().queues)
             handles.push_back(q->handle);
@@ -102,6 +102,8 @@ queue_state::queue_state(std::shared_ptr<context_state> in, cl::CommandQueue mad
     const cl_command_queue_properties properties = handle.getInfo<CL_QUEUE_PROPERTIES>();
     out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
 
+    // Made after the driver's own thread_locals, this guard ends before them.
+    thread_local const exit_guard guard;
     // For exit() on a thread that has no guard.
     [[maybe_unused]] static const int registered = std::atexit(finish_everything);
     const std::lock_guard lock(process().mutex);

@@ -38,7 +38,6 @@ if(BOOST_COMPUTE_INCLUDE_DIR)
     add_timed_program(add_and_sum_boost OpenCL::OpenCL)
 endif()
 
-
 find_package(TBB QUIET)
 if(TBB_FOUND)
     add_peer(HAVE_PARALLEL_STL parallel_stl_peer.cpp TBB::tbb)
