@@ -177,7 +177,6 @@ cl::Event enqueue(call_state& call, const launch_request& request, const std::sh
 }
 
 void throw_if_faulted(call_state& call, const launchable& kernel) {
-
     fault_record fault{};
     call.workspace().read_fault(&fault, sizeof fault);
     if (fault.site == 0)

@@ -10,7 +10,6 @@ namespace skeleton {
 namespace {
 
 constexpr std::string_view kernel_name = "reduce_by_key";
-constexpr std::size_t gpu_tile_bytes = std::size_t{32} << 10U;
 
 struct entry {
     val<bool> starts;
@@ -220,7 +219,7 @@ std::size_t detail::fold_runs(const runs_request& request) {
     const schedule& plan = c.plan();
     const std::size_t bytes = request.key.size() + request.value.size();
     const std::size_t group = plan.group_size;
-    const bool fills_device = plan.warps && request.size >= 4 * plan.resident;
+    const bool fills_device = plan.warps && is_plenty(request.size, plan);
     const auto items = unsigned(std::clamp<std::size_t>(
         std::bit_floor((plan.warps ? gpu_tile_bytes : gpu_tile_bytes / 4) / (group * bytes)), 1,
         fills_device && !found.has_maths ? 16 : 4));

@@ -178,7 +178,7 @@ void scan_on_gpu(const scan_job& job) {
     const std::size_t n = job.request.size;
 
     // Items stay in registers. Long code, or too few tiles to fill the device, asks for fewer.
-    const bool fills_device = n >= 4 * c.plan().resident;
+    const bool fills_device = is_plenty(n, c.plan());
     const std::size_t group = c.plan().warps && fills_device ? 128 : c.plan().group_size;
     const std::size_t budget = !c.plan().warps                        ? 32
                                : job.found.has_maths || !fills_device ? 64

@@ -9,8 +9,6 @@ namespace metakern {
 namespace skeleton {
 namespace {
 
-constexpr std::size_t gpu_tile_bytes = std::size_t{32} << 10U;
-
 struct selection {
     call& c;
     const detail::select_request& request;
@@ -164,7 +162,7 @@ std::size_t detail::run_selection(const select_request& request) {
 
     const std::size_t bytes = std::max<std::size_t>(request.element.size(), 4);
     const std::size_t group = c.plan().group_size;
-    const bool fills_device = c.plan().warps && request.size >= 4 * c.plan().resident;
+    const bool fills_device = c.plan().warps && is_plenty(request.size, c.plan());
     // Tiles pass their totals on at a fixed rate, so they are as large as local memory and registers allow.
     const unsigned lanes = fills_device ? lanes_for(found, c.plan()) : 1;
     const auto packets = unsigned(

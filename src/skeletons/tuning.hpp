@@ -15,10 +15,17 @@ namespace metakern::skeleton {
 using index32 = val<std::uint32_t>;
 
 inline constexpr unsigned max_lanes = 16;
+/// The local memory in which a GPU tile gathers what it writes.
+inline constexpr std::size_t gpu_tile_bytes = std::size_t{32} << 10U;
 
 /// Whether kernels that share tiles among a large group suit the device.
 inline bool uses_tiles(const schedule& plan) {
     return plan.gpu && plan.group_size >= warp::size;
+}
+
+/// Whether so many positions give every part of a GPU work, even in large tiles.
+inline bool is_plenty(std::size_t positions, const schedule& plan) {
+    return positions >= 4 * plan.resident;
 }
 
 /// How many positions one widened step covers; 1 where widening is impossible or would not pay.
