@@ -24,7 +24,7 @@ node_id add_parameter(recorder& r, const parameter& p, std::size_t index, std::s
 void find_properties(function_definition& f) {
     const tape& code = f.body;
     f.written = code.written_arrays(0);
-    f.can_trap = false;
+    f.can_trap = f.knows_position = false;
     for (node_id id = 0; id < code.size(); ++id) {
         const opcode op = code[id].op;
         const node_id root = op == opcode::store ? code.target_root(code.operand(id, 0)) : id;
@@ -33,6 +33,8 @@ void find_properties(function_definition& f) {
         f.needs_group = f.needs_group || op == opcode::barrier || op == opcode::group_scratch ||
                         (op == opcode::raw_text && mentions_barrier(code.text(id))) ||
                         (code.has_callee(id) && code.callee(id).needs_group);
+        f.knows_position = f.knows_position || op == opcode::work_item || is_raw(op) ||
+                           (code.has_callee(id) && code.callee(id).knows_position);
         f.has_effects = f.has_effects || writes_outside || op == opcode::atomic ||
                         op == opcode::effect_call || op == opcode::barrier || is_raw(op);
         // A loop that does not end on a value which its guard excludes is as bad as a fault.

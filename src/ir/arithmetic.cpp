@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <compare>
 #include <optional>
 
 namespace metakern::detail {
@@ -49,14 +48,7 @@ bool compare_literals(operation op, type t, std::uint64_t a, std::uint64_t b) {
     const std::partial_ordering order = t.is_float()            ? real(a) <=> real(b)
                                         : t.is_signed_integer() ? std::int64_t(a) <=> std::int64_t(b)
                                                                 : a <=> b;
-    switch (op) {
-        case operation::equal: return std::is_eq(order);
-        case operation::not_equal: return std::is_neq(order);
-        case operation::less: return std::is_lt(order);
-        case operation::less_equal: return std::is_lteq(order);
-        case operation::greater: return std::is_gt(order);
-        default: return std::is_gteq(order);
-    }
+    return satisfies(op, order);
 }
 
 /// Identities of integers and bools, which keep the index arithmetic of views and skeletons readable.
@@ -100,6 +92,17 @@ type real_type(type t) {
 }
 
 } // namespace
+
+bool satisfies(operation comparison, std::partial_ordering order) {
+    switch (comparison) {
+        case operation::equal: return std::is_eq(order);
+        case operation::not_equal: return std::is_neq(order);
+        case operation::less: return std::is_lt(order);
+        case operation::less_equal: return std::is_lteq(order);
+        case operation::greater: return std::is_gt(order);
+        default: return std::is_gteq(order);
+    }
+}
 
 type arithmetic_type(type a, type b) {
     // The kinds are ordered so that the later one wins, as in C++ with 32-bit int and 64-bit long.

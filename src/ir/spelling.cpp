@@ -26,10 +26,6 @@ std::string real_literal(T value, std::string_view suffix, std::string_view cast
     return text += suffix;
 }
 
-bool is_word_char(char c) {
-    return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 bool is_identifier(std::string_view name) {
     return !name.empty() && (name[0] < '0' || name[0] > '9') &&
            std::all_of(name.begin(), name.end(), is_word_char);

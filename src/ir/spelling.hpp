@@ -41,6 +41,9 @@ private:
     std::vector<type> structs_;
 };
 
+constexpr bool is_word_char(char c) {
+    return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
 /// Whether OpenCL C gives `name` a meaning of its own.
 bool is_reserved(std::string_view name);
 /// Throws unless `name` is an identifier. `what` says whose name it is.

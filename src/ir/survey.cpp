@@ -1,7 +1,5 @@
 #include "ir/survey.hpp"
 
-#include "ir/spelling.hpp"
-
 #include <metakern/control.hpp>
 
 #include <algorithm>
@@ -10,18 +8,6 @@ namespace metakern::detail {
 namespace {
 
 constexpr unsigned maths_cost = 16;
-
-affine combine(const affine& a, std::int64_t times_a, const affine& b, std::int64_t times_b) {
-    const auto term = [&](std::int64_t x, std::int64_t y) {
-        return std::int64_t(std::uint64_t(x) * std::uint64_t(times_a) +
-                            std::uint64_t(y) * std::uint64_t(times_b));
-    };
-    return {term(a.base, b.base), term(a.per_row, b.per_row), term(a.per_col, b.per_col)};
-}
-
-bool is_constant(const affine& a) {
-    return a.per_row == 0 && a.per_col == 0;
-}
 
 bool is_index_type(type t) {
     return t == kind::uint64 || t == kind::int64;
@@ -33,47 +19,18 @@ bool is_cheap_builtin(std::string_view name) {
 
 } // namespace
 
-std::pair<std::int64_t, std::int64_t> affine::bounds(shape extent) const {
-    std::int64_t low = base;
-    std::int64_t high = base;
-    for (const auto& [step, count] : {std::pair(per_row, extent.rows), std::pair(per_col, extent.cols)}) {
-        std::int64_t reach = 0;
-        std::int64_t& end = step < 0 ? low : high;
-        if (__builtin_mul_overflow(step, count - 1, &reach) || __builtin_add_overflow(end, reach, &end))
-            return {INT64_MIN, INT64_MAX};
-    }
-    return {low, high};
-}
-
 void survey::evaluate(const tape& code, const bindings& bound, node_id id, facts& out) const {
     const node& n = code[id];
     if (!n.type.is_integer() || n.type.is_vector())
         return;
-    const auto known = [&](const affine& value) {
-        out.value = value;
-        out.is_affine = true;
-    };
-    if (n.op == opcode::literal)
-        return known({std::int64_t(n.data)});
-    if (n.op == opcode::argument)
-        return known({std::int64_t(scalar_bits(n.type, &bound.bytes[bound.slots[n.data].offset]))});
+    std::optional<affine> value;
     if (n.op == opcode::input && n.flags != 0)
-        return known({0, n.flags == flag::is_row ? 1 : 0, n.flags == flag::is_col ? 1 : 0});
-    const bool converts = n.op == opcode::cast || n.op == opcode::named;
-    if (!is_index_type(n.type) || (!converts && n.op != opcode::binary) ||
-        !facts_[code.operand(id, 0)].is_affine)
-        return;
-    const affine& a = facts_[code.operand(id, 0)].value;
-    if (converts)
-        return known(a);
-    if (!facts_[code.operand(id, 1)].is_affine)
-        return;
-    const affine& b = facts_[code.operand(id, 1)].value;
-    const auto op = operation(n.data);
-    if (op == operation::add || op == operation::subtract)
-        known(combine(a, 1, b, op == operation::add ? 1 : -1));
-    else if (op == operation::multiply && (is_constant(a) || is_constant(b)))
-        known(is_constant(b) ? combine(a, b.base, {}, 0) : combine(b, a.base, {}, 0));
+        value = {0, n.flags == flag::is_row ? 1 : 0, n.flags == flag::is_col ? 1 : 0};
+    else if (is_leaf(n.op) || is_index_type(n.type))
+        value = as_affine(code, bound, id,
+                          [&](node_id x) { return facts_[x].is_affine ? &facts_[x].value : nullptr; });
+    out.is_affine = value.has_value();
+    out.value = value.value_or(affine());
 }
 
 /// An index that min or max keeps inside its range, as for a neighbour at an edge, and is then shifted or
@@ -86,11 +43,11 @@ void survey::follow_clamp(const tape& code, shape extent, node_id id, facts& out
     if ((!limits && !shifts) || !is_index_type(n.type))
         return;
     const auto is_fixed = [&](unsigned k) {
-        return facts_[code.operand(id, k)].is_affine && is_constant(facts_[code.operand(id, k)].value);
+        return facts_[code.operand(id, k)].is_affine && facts_[code.operand(id, k)].value.is_constant();
     };
     const unsigned moving = is_fixed(0) ? 1 : 0;
     const facts& x = facts_[code.operand(id, moving)];
-    if (!is_fixed(1 - moving) || !(x.clamped || (limits && x.is_affine && !is_constant(x.value))))
+    if (!is_fixed(1 - moving) || !(x.clamped || (limits && x.is_affine && !x.value.is_constant())))
         return;
     const std::int64_t fixed = facts_[code.operand(id, 1 - moving)].value.base;
     const auto [low, high] = x.clamped ? *x.clamped : x.value.bounds(extent);
@@ -104,7 +61,7 @@ void survey::follow_clamp(const tape& code, shape extent, node_id id, facts& out
                : code.text(id) == "min" ? std::min(end, fixed)
                                         : std::max(end, fixed);
     };
-    out.value = combine(x.value, sign, {offset}, 1);
+    out.value = affine{offset}.plus(x.value, sign);
     out.clamped = std::minmax({at(low), at(high)});
 }
 
@@ -212,7 +169,7 @@ void survey::run(tape& code, const bindings& bound, shape extent) {
             out.varies = out.varies || x.varies;
             out.lazy = out.lazy || (x.lazy && !is_statement(n.op));
             uses_position =
-                uses_position || (x.is_affine && !is_constant(x.value) && !out.is_affine &&
+                uses_position || (x.is_affine && !x.value.is_constant() && !out.is_affine &&
                                   !(n.op == opcode::load && code[inputs[0]].op == opcode::buffer));
             widenable = widenable && !(k >= guarded && x.lazy && facts_[inputs[0]].varies);
         }

@@ -3,22 +3,9 @@
 // One pass over a call's fragments, with the values of its arguments: where they read and write, and whether
 // they can be widened. It runs on every call, so it allocates nothing once warm.
 
-#include "ir/tape.hpp"
-
-#include <metakern/detail/checks.hpp>
-
-#include <optional>
+#include "ir/affine.hpp"
 
 namespace metakern::detail {
-
-/// `base + row * per_row + col * per_col`, modulo 2^64.
-struct affine {
-    std::int64_t base = 0, per_row = 0, per_col = 0;
-    friend bool operator==(const affine&, const affine&) = default;
-
-    /// The least and greatest value over a non-empty extent.
-    [[nodiscard]] std::pair<std::int64_t, std::int64_t> bounds(shape extent) const;
-};
 
 /// A load from, or store to, a bound array.
 struct access {

@@ -211,10 +211,11 @@ struct function_definition : counted {
     place where;
     bool has_effects = false;
     bool can_trap = true;
-    bool needs_group = false; ///< it has a barrier, or text that may
-    bool widenable = false;   ///< its tape can be inlined into widened code
-    bool value_last = false;  ///< its last declared parameter is printed after all others, for an open call
-    std::uint64_t serial = 0; ///< stands for the definition in keys
+    bool needs_group = false;   ///< it has a barrier, or text that may
+    bool knows_position = true; ///< it asks for a work-item's ids, or has text that may
+    bool widenable = false;     ///< its tape can be inlined into widened code
+    bool value_last = false;    ///< its last declared parameter is printed after all others, for an open call
+    std::uint64_t serial = 0;   ///< stands for the definition in keys
     bindings captured;
     std::vector<node_id> written; ///< of the captured buffers
 };

@@ -3,10 +3,13 @@
 #include "builder/function.hpp"
 #include "ir/arithmetic.hpp"
 #include "ir/replay.hpp"
+#include "launch/elementwise.hpp"
 #include "launch/geometry.hpp"
 
 #include <metakern/kernel.hpp>
 #include <metakern/work_item.hpp>
+
+#include <cstring>
 
 namespace metakern::detail {
 
@@ -32,14 +35,21 @@ call_nodes bind_rest(recorder& r, const kernel_definition& k, const grid& over,
     call_nodes nodes{declared, r.adopt(k.body, k.captured)};
     nodes.guarded_dimensions = k.needs_group ? 0 : std::max(k.dimensions, over.dimensions());
     for (unsigned d = 0; d < nodes.guarded_dimensions; ++d) {
-        const std::size_t end = over.origin()[d] + over.size()[d];
+        const std::size_t unset = 0;
         nodes.grid_end[d] =
-            r.bind_value(kind::uint64, &end, std::array{"grid_end", "grid_end_y", "grid_end_z"}[d]);
+            r.bind_value(kind::uint64, &unset, std::array{"grid_end", "grid_end_y", "grid_end_z"}[d]);
         if (k.asks_grid_size)
             nodes.grid_size[d] = r.bind_value(kind::uint64, &over.size()[d],
                                               std::array{"grid_size", "grid_size_y", "grid_size_z"}[d]);
     }
     return nodes;
+}
+
+void set_grid_end(recorder& r, const call_nodes& nodes, const grid& part) {
+    for (unsigned d = 0; d < nodes.guarded_dimensions; ++d) {
+        const std::size_t end = part.origin()[d] + part.size()[d];
+        std::memcpy(&r.bound.bytes[r.bound.slots[r.code[nodes.grid_end[d]].data].offset], &end, sizeof end);
+    }
 }
 
 /// PoCL keeps a shifted pointer for each work-item across a barrier. All or none go, which makes two
@@ -56,17 +66,20 @@ void drop_zero_offsets(recorder& r) {
 }
 
 /// Records the body for these arguments, and returns the kernel's leading parameters.
-std::vector<node_id> instantiate(recorder& r, const kernel_definition& k, const call_nodes& nodes) {
+std::vector<node_id> instantiate(recorder& r, const kernel_definition& k, const call_nodes& nodes,
+                                 bool guarded) {
     r.at(k.where);
     std::array<node_id, 24> work_items{};
     node_id outside = 0;
     for (unsigned d = 0; d < nodes.guarded_dimensions; ++d) {
-        work_items[d] = r.add({opcode::work_item, kind::uint64, d});
         work_items[unsigned(query::global_size) * 4 + d] = nodes.grid_size[d];
+        if (!guarded)
+            continue;
+        work_items[d] = r.add({opcode::work_item, kind::uint64, d});
         const node_id past = binary(r, operation::greater_equal, work_items[d], nodes.grid_end[d]);
         outside = d == 0 ? past : binary(r, operation::logical_or, outside, past);
     }
-    if (nodes.guarded_dimensions != 0)
+    if (guarded && nodes.guarded_dimensions != 0)
         r.fill(r.add({opcode::branch}, {outside}), [&] {
             r.add({opcode::jump, {}, std::uint64_t(jump::leave_kernel)});
         });
@@ -123,7 +136,7 @@ std::string kernel_source(const kernel_handle& k, bool annotated) {
             p.is_array ? r.bind_array({form, 0, p.element, {}, nullptr, 0, 0}, 0)
                        : r.bind_value(p.element, std::vector<std::byte>(p.element.size()).data(), {})));
     }
-    const std::vector<node_id> leading = instantiate(r, *k, bind_rest(r, *k, grid(1), declared));
+    const std::vector<node_id> leading = instantiate(r, *k, bind_rest(r, *k, grid(1), declared), true);
     const printed_kernel printed = print_kernel(r.code, {k->name, 0, false, k->dimensions, 0, leading});
     return annotated ? printed.annotated() : printed.source;
 }
@@ -146,13 +159,20 @@ void launch_kernel(const kernel_handle& k, const grid& given, function_ref<void(
     call->variant.assign(1, k->serial);
     for (const handle& argument : call->declared)
         call->variant.push_back(argument.id);
-    launch(*call, {k->name, call->variant, over, k->needs_group ? grouping::exact : grouping::padded, [&] {
-                       print_options options = options_for(*call, k->name, over);
-                       std::vector<node_id> leading;
-                       return generate_kernel(*call, options, [&] {
-                           options.leading = leading = instantiate(call->trace, *k, nodes);
-                       });
-                   }});
+    const auto as_written = [&](const grid& part) {
+        set_grid_end(call->trace, nodes, part);
+        launch(*call,
+               {k->name, call->variant, part, k->needs_group ? grouping::exact : grouping::padded, [&] {
+                    print_options options = options_for(*call, k->name, part);
+                    std::vector<node_id> leading;
+                    return generate_kernel(*call, options, [&] {
+                        options.leading = leading = instantiate(call->trace, *k, nodes, true);
+                    });
+                }});
+    };
+    launch_in_best_form(
+        *call, over,
+        {k->name, k->body, [&] { return instantiate(call->trace, *k, nodes, false), true; }, as_written});
     call->return_host_operands();
 }
 

@@ -1,4 +1,6 @@
+#include "ir/lift.hpp"
 #include "ir/spelling.hpp"
+#include "launch/elementwise.hpp"
 #include "launch/geometry.hpp"
 
 #include <metakern/meta_kernel.hpp>
@@ -92,9 +94,16 @@ void meta_kernel::run(const grid& given) const {
     const grid over =
         has_group_call && !given.has_group() ? with_dividing_group(given, on, on.info.max_group_size) : given;
     const std::string& name = target_->stream->kernel_name;
-    launch(*call, {name, {}, over, grouping::exact, [&] {
-                       return generate_kernel(*call, options_for(*call, name, over), [] {});
-                   }});
+    const auto as_written = [&](const grid& part) {
+        launch(*call, {name, {}, part, grouping::exact, [&] {
+                           return generate_kernel(*call, options_for(*call, name, part), [] {});
+                       }});
+    };
+    const tape& text = target_->code;
+    launch_in_best_form(*call, over,
+                        {name, text,
+                         [&] { return on.has_64_bit_sizes && lift_stream(call->trace, text.size()); },
+                         as_written});
 }
 
 void meta_kernel::run(const queue& on, const grid& over) const {

@@ -234,11 +234,12 @@ phase call::align_to_store(unsigned lanes, bool streaming) {
         return std::tie(slots[a.slot].buffer, slots[a.slot].offset, slots[a.slot].element, a.index);
     };
     for (const access& a : all) {
-        if (a.is_affine && place_of(a) == place_of(*anchor))
-            state_->trace.code.nodes[a.load].flags |= flag::aligned;
+        const bool stores_alike = a.writes && is_consecutive(a) && phase_of(*state_, a, lanes) == shift;
+        if (&a == &*anchor || (streaming && stores_alike) ||
+            (a.is_affine && place_of(a) == place_of(*anchor)))
+            state_->trace.code.nodes[a.load].flags |=
+                streaming && a.writes ? flag::aligned | flag::streaming : flag::aligned;
     }
-    state_->trace.code.nodes[anchor->load].flags |=
-        streaming ? flag::aligned | flag::streaming : flag::aligned;
     return shift;
 }
 

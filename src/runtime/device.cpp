@@ -119,6 +119,7 @@ const device_state& state_of(const cl::Device& handle) {
     device_state& state = states.emplace_back();
     state.handle = handle;
     std::copy_n(extents.begin(), 3, state.max_group_extents.begin());
+    state.has_64_bit_sizes = query<CL_DEVICE_ADDRESS_BITS>(handle) == 64;
     state.is_nvidia = info.platform == "NVIDIA CUDA";
     state.is_pocl_cpu = info.platform == "Portable Computing Language" && info.type == device_type::cpu;
     state.runs_kernels_singly =

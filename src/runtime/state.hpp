@@ -23,6 +23,7 @@ struct device_state {
     cl::Device handle;
     device_info info;
     std::array<std::size_t, 3> max_group_extents{};
+    bool has_64_bit_sizes = false;
     bool is_nvidia = false;
     bool is_pocl_cpu = false;
     /// PoCL before 6 aborts when one kernel runs on two queues at once, with different grids.

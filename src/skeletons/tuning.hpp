@@ -57,7 +57,9 @@ inline index32 start_in_tile(const index32& member, unsigned items) {
 inline std::size_t cpu_items_for(std::size_t positions, const traits& found, const schedule& plan) {
     // Work is counted in bytes moved within the cache. A scalar instruction takes about as long as eight.
     constexpr std::size_t least_work = std::size_t{1} << 20U;
-    const std::size_t work = found.bytes + 1 + found.cost * (found.widenable && !found.has_gathers ? 1 : 8);
+    constexpr std::size_t loop_work = 1024; // nothing tells how long a loop runs
+    const std::size_t work = found.bytes + 1 + found.cost * (found.widenable && !found.has_gathers ? 1 : 8) +
+                             (found.has_loops || found.has_divergent_loops ? loop_work : 0);
     return std::clamp<std::size_t>(positions / divide_up(least_work, work), 1, plan.resident);
 }
 
