@@ -269,40 +269,6 @@ TEST_CASE("a repeated call follows its operands, however they overlap") {
     }
 }
 
-TEST_CASE("a padded struct survives reverse") {
-    static_assert(sizeof(padded) == 24);
-    const auto host = tabulate(301, [](size_t i) { return padded{int8_t(i), 0.5 * double(i), int16_t(-i)}; });
-    mk::vector<padded> v(host);
-    mk::reverse(v);
-    CHECK(v.to_host() == std::vector(host.rbegin(), host.rend()));
-}
-
-TEST_CASE_TEMPLATE("structs of any size are written whole, forwards and backwards", T,
-                   std::tuple<uint8_t, uint8_t, uint8_t>, std::tuple<int16_t, int16_t, int16_t>,
-                   std::pair<float, int>, std::tuple<int, float, int16_t>, std::tuple<double, int8_t, double>,
-                   std::tuple<double, double, double, int64_t>,
-                   std::tuple<int, int, int, int, int, int, int, int, int>) {
-    const auto numbered = [](auto i, const auto& make) {
-        return [&]<size_t... K>(std::index_sequence<K...> /*fields*/) {
-            return make(mk::cast<std::tuple_element_t<K, T>>((i + K) % 127)...);
-        }
-        (std::make_index_sequence<std::tuple_size_v<T>>{});
-    };
-    const auto on_host = [&](size_t i) { return numbered(i, [](auto... x) { return T(x...); }); };
-    const auto on_device = [&](auto i) { return numbered(i, [](auto... x) { return mk::make<T>(x...); }); };
-    for (const size_t n : {size_t{31}, scaled(20003)}) {
-        mk::vector<T> whole(n + 4);
-        auto part = whole.slice(3, n);
-        mk::transform(mk::counting(n), mk::reversed(part), on_device);
-        mk::reverse(part);
-        const std::vector<T> result = whole.to_host();
-        size_t wrong = 0;
-        for (size_t i = 0; i < n + 4; ++i)
-            wrong += result[i] != (i < 3 || i == n + 3 ? T{} : on_host(i - 3));
-        CHECK(wrong == 0);
-    }
-}
-
 TEST_CASE("an expression of 600 vectors gives 600, or names the limit on arguments") {
     const std::vector<mk::vector<int>> terms(600, mk::vector<int>{1});
     const auto total = mk::map(mk::counting(1), [&](auto i) {

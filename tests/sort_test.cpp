@@ -32,6 +32,10 @@ TEST_CASE_TEMPLATE("numbers sort in either direction, also when they are sorted 
         for (T& x : host)
             x = few ? T(int64_t(x) % 3) : x;
         mk::vector<T> v(host);
+        std::vector<uint32_t> order = sequence<uint32_t>(host.size());
+        std::ranges::stable_sort(order, std::greater<>{}, [&](uint32_t i) { return host[i]; });
+        CHECK(mk::argsort<uint32_t>(v, std::greater<>{}).to_host() == order);
+        CHECK(v.to_host() == host);
         for (int again = 0; again < 2; ++again) {
             mk::sort(v.begin(), v.end(), std::greater<>{});
             CHECK(v.to_host() == stably_sorted(host, std::greater<>{}));
@@ -77,6 +81,16 @@ TEST_CASE("views and host data sort") {
     const std::vector<int> expected = stably_sorted(host);
     mk::sort(host);
     CHECK(host == expected);
+}
+
+TEST_CASE("one element, or none, is in order already") {
+    mk::vector<int> one{5};
+    CHECK(mk::argsort(one).to_host() == std::vector<size_t>{0});
+    CHECK(mk::argsort(mk::vector<int>()).empty());
+    CHECK(mk::argsort(std::vector{3, 1}, [](auto a, auto b) { return a < b; }).to_host() ==
+          std::vector<size_t>{1, 0});
+    CHECK(mk::argmax(one) == 0);
+    check_error([&] { mk::sort_by_key(one, mk::vector<int>(2)); }, {"1", "2"});
 }
 
 TEST_CASE("a comparator that is no order still gives a permutation") {

@@ -83,11 +83,13 @@ TEST_CASE("an allocation over the limit states the request and the limit") {
 }
 
 TEST_CASE("a large transfer arrives whole, at any offset") {
-    const auto host = random_values<uint8_t>(scaled(21000003));
-    mk::vector<uint8_t> v(host.size() + 7, 1);
-    mk::copy(host, v.slice(5, host.size()));
-    CHECK(mk::sum(v) == std::accumulate(host.begin(), host.end(), uint64_t{7}));
-    CHECK(v.slice(5, host.size()).to_host() == host);
+    for (const size_t n : {size_t{1} << 23U, size_t{43000003}}) {
+        const auto host = random_values<uint8_t>(scaled(n));
+        mk::vector<uint8_t> v(host.size() + 7, 1);
+        mk::copy(host, v.slice(5, host.size()));
+        CHECK(mk::sum(v) == std::accumulate(host.begin(), host.end(), uint64_t{7}));
+        CHECK(v.slice(5, host.size()).to_host() == host);
+    }
 }
 
 TEST_CASE("pinned host memory is an ordinary allocator") {

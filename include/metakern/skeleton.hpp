@@ -47,6 +47,7 @@ struct schedule {
     std::size_t resident;     ///< work-items that keep the device busy
     std::size_t packet_bytes; ///< of one widened access
     std::size_t stream_bytes; ///< traffic beyond which stores should bypass the cache; 0 for never
+    std::size_t kept_bytes;   ///< of a long read that can be made to stay in the cache; 0 for none
     std::size_t local_bytes;  ///< of local memory for one group
     std::size_t private_bytes; ///< of arrays that one work-item can afford
     bool doubles;              ///< the device has them
@@ -102,9 +103,9 @@ struct traits {
     bool updates_in_place;    ///< a buffer is both read and written
     bool first_differs;       ///< the fragments are simpler at every column but the first
     unsigned cost;            ///< roughly, instructions at each position
-    std::size_t widest;       ///< bytes of the largest element accessed
-    std::size_t narrowest;    ///< bytes of the smallest
-    std::size_t bytes;        ///< moved at each position
+    std::size_t widest;    ///< bytes of the largest element accessed or, if widenable, of its largest field
+    std::size_t narrowest; ///< bytes of the smallest
+    std::size_t bytes;     ///< moved at each position
 };
 
 /// Where packets begin: the one at (row, col) is aligned if `col + first + row * per_row` is a multiple of
@@ -165,6 +166,8 @@ public:
     void coalesce_struct_stores();
     /// Makes a CPU fetch ahead of each packet that is read.
     void prefetch_inputs();
+    /// Where the aligned inputs would flush the cache, lets a fixed share of them stay for the next call.
+    void keep_inputs_in_cache();
 
     /// Device memory as an argument.
     span<dynamic> bind(std::string_view name, const detail::region& memory, type element);

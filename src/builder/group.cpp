@@ -2,6 +2,7 @@
 // warps, and through local memory for the rest. The portable form has no barrier inside a loop, which some
 // compilers mishandle.
 
+#include "ir/recorder.hpp"
 #include "ir/statements.hpp"
 
 #include <metakern/math.hpp>
@@ -57,8 +58,11 @@ struct collective {
     local_span<dynamic> scratch;
 };
 
-void reduce_by_shuffles(const collective& c, const index& team, var<dynamic>& result) {
-    const index within_warp = metakern::named("warp_team", metakern::min(team, warp::size), c.where);
+/// `known` is the team's size if that is a literal, and else 0.
+void reduce_by_shuffles(const collective& c, const index& team, std::uint64_t known, var<dynamic>& result) {
+    const index within_warp = known != 0
+                                  ? index(std::uint32_t(std::min<std::uint64_t>(known, warp::size)))
+                                  : metakern::named("warp_team", metakern::min(team, warp::size), c.where);
     var<std::uint32_t> distance("distance", 1U);
     while_([&] { return distance < within_warp; },
            [&] {
@@ -66,18 +70,19 @@ void reduce_by_shuffles(const collective& c, const index& team, var<dynamic>& re
                distance *= 2U;
            },
            c.where);
-    if_(
-        team > warp::size,
-        [&] {
-            if_(
-                c.lid % warp::size == 0U, [&] { c.put(c.lid / warp::size, result); }, c.where);
-            c.wait();
-            const index first = (c.lid - c.lid % team) / warp::size;
-            result = c.fold_scratch(first, first + team / warp::size, 1);
-            c.wait();
-        },
-        c.where)
-        .else_([&] { result = warp::shuffle(result, c.lid & (warp::size - within_warp)); }, c.where);
+    const auto among_warps = [&] {
+        if_(
+            c.lid % warp::size == 0U, [&] { c.put(c.lid / warp::size, result); }, c.where);
+        c.wait();
+        const index first = (c.lid - c.lid % team) / warp::size;
+        result = c.fold_scratch(first, first + team / warp::size, 1);
+        c.wait();
+    };
+    const auto within_one = [&] { result = warp::shuffle(result, c.lid & (warp::size - within_warp)); };
+    if (known == 0)
+        if_(team > warp::size, among_warps, c.where).else_(within_one, c.where);
+    else
+        known > warp::size ? among_warps() : within_one();
 }
 
 void reduce_in_local_memory(const collective& c, const index& team, var<dynamic>& result) {
@@ -153,9 +158,11 @@ handle group_reduce(const handle& x, combiner op, const handle* team, place wher
     const number_mode baked(true);
     const collective c(x, op, where);
     const index members = team != nullptr ? index(*team) : c.size;
+    const node given = active().code[members.metakern_node.id];
     var<dynamic> result("reduced", {c.x, where});
     by_feature(
-        feature::whole_warps, [&] { reduce_by_shuffles(c, members, result); },
+        feature::whole_warps,
+        [&] { reduce_by_shuffles(c, members, given.op == opcode::literal ? given.data : 0, result); },
         [&] { reduce_in_local_memory(c, members, result); });
     return any(result).metakern_node;
 }

@@ -172,6 +172,22 @@ node_id load_as_words(recorder& r, node_id array, node_id index, type packet) {
     return call_helper(r, name, packet, effect::none, source, {array, index});
 }
 
+/// A read that is longer than the cache evicts all of itself. Here all but a share of its lines go first.
+node_id load_and_keep_some(recorder& r, node_id array, node_id index, type packet, node_id share) {
+    const std::string name = fmt::format("mk_read_through_{}", packet.name());
+    const std::string source = fmt::format(R"({0} {1}(global const {2}* array, ulong i, float kept) {{
+    ulong policy;
+    uint a, b, c, d;
+    __asm__("createpolicy.fractional.L2::evict_normal.L2::evict_first.b64 %0, %1;" : "=l"(policy) : "f"(kept));
+    __asm__("ld.global.L2::cache_hint.v4.b32 {{%0, %1, %2, %3}}, [%4], %5;"
+            : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "l"(array + i), "l"(policy));
+    return as_{0}((uint4)(a, b, c, d));
+}}
+)",
+                                           packet.name(), name, element_name(packet));
+    return call_helper(r, name, packet, effect::none, source, {array, index, share});
+}
+
 void store_as_words(recorder& r, node_id array, node_id index, node_id packet) {
     const type t = r.type_of(packet);
     const std::string name = fmt::format("mk_store_aligned_{}", t.name());
@@ -194,9 +210,11 @@ node_id load_packet(recorder& r, vendor target, node_id array, node_id index, ty
         return load_through_words(r, array, index, packet);
     if (!aligned && target.nvidia && packet.size() == 16)
         return load_if_aligned(r, array, index, packet);
+    const bool reads_ahead = (flags & flag::streaming) != 0;
+    if (reads_ahead && target.kept_share != 0 && packet.size() == 16)
+        return load_and_keep_some(r, array, index, packet, target.kept_share);
     if (aligned && target.nvidia && is_cut_in_fours(packet))
         return load_as_words(r, array, index, packet);
-    const bool reads_ahead = (flags & flag::streaming) != 0;
     if (target.pocl_cpu && (reads_ahead || !aligned))
         return load_whole(r, array, index, packet,
                           reads_ahead ? std::optional(target.prefetch_bytes) : std::nullopt,

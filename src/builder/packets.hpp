@@ -10,10 +10,11 @@ struct vendor {
     bool nvidia = false;
     bool pocl_cpu = false;
     std::size_t prefetch_bytes = 0; ///< how far a CPU fetches ahead of a read
+    node_id kept_share = 0;         ///< the float share of streaming reads that stays in a GPU's cache
 };
 
 /// Consecutive elements from `array[index]` on. `flags` say whether they are aligned, or streaming: a load is
-/// then fetched ahead, and a store bypasses the cache.
+/// then fetched ahead or leaves the cache early, and a store bypasses the cache.
 node_id load_packet(recorder& r, vendor target, node_id array, node_id index, type packet,
                     std::uint8_t flags);
 void store_packet(recorder& r, vendor target, node_id array, node_id index, node_id packet,

@@ -78,6 +78,9 @@ std::optional<node_id> simplified(recorder& r, operation op, node_id a, node_id 
         return a;
     if (op == operation::multiply && (is_integer_literal(r, b, 0) || is_integer_literal(r, a, 1)))
         return b;
+    if (op == operation::divide && !t.is_signed_integer() && r.code[a].op == opcode::literal &&
+        r.code[b].op == opcode::literal && r.code[b].data != 0)
+        return r.literal_bits(t, r.code[a].data / r.code[b].data);
     if (is_integer_literal(r, b, 1) && (op == operation::divide || op == operation::remainder))
         return op == operation::divide ? a : r.literal_bits(t, 0);
     return std::nullopt;
@@ -133,6 +136,10 @@ node_id convert(recorder& r, type to, node_id value) {
         if (const auto bits = converted_bits(from, r.code[value].data, to))
             return r.literal_bits(to, *bits);
     }
+    // An integer that was widened and is cut back is itself again.
+    if (r.code[value].op == opcode::cast && from.is_integer() && to.is_integer() &&
+        from.size() >= to.size() && r.type_of(r.code.operand(value, 0)) == to)
+        return r.code.operand(value, 0);
     if (to.is_bool())
         return r.add({opcode::binary, to, std::uint64_t(operation::not_equal)}, {value, r.zero(from)});
     return r.add({opcode::cast, to}, {value});
@@ -140,6 +147,10 @@ node_id convert(recorder& r, type to, node_id value) {
 
 node_id unary(recorder& r, operation op, node_id value) {
     const type from = r.type_of(value);
+    if (const node& test = r.code[value]; op == operation::logical_not && test.op == opcode::binary &&
+                                          operation(test.data) == operation::not_equal)
+        return r.add({opcode::binary, from, std::uint64_t(operation::equal)},
+                     {r.code.operand(value, 0), r.code.operand(value, 1)});
     const type to = op == operation::logical_not ? type(kind::boolean, from.lanes()) : promoted(from);
     return r.add({opcode::unary, to, std::uint64_t(op)}, {convert(r, to, value)});
 }
@@ -172,6 +183,17 @@ node_id select(recorder& r, node_id condition, node_id if_true, node_id if_false
         return convert(r, result, r.code[condition].data != 0 ? if_true : if_false);
     return r.add({opcode::select, result}, {convert(r, {kind::boolean, lanes}, condition),
                                             convert(r, result, if_true), convert(r, result, if_false)});
+}
+
+/// PoCL's own abs takes a vector apart. Without a sign, the magnitude is the less of x and -x.
+node_id magnitude(recorder& r, node_id x) {
+    const type t = r.type_of(x);
+    const type bits = integer_type(t.with_lanes(1).size(), false).with_lanes(t.lanes());
+    if (t == bits || !t.is_vector())
+        return t == bits ? x : call_builtin(r, "abs", bits, std::array{x});
+    x = convert(r, bits, x);
+    return call_builtin(r, "min", bits,
+                        std::array{x, r.add({opcode::unary, bits, std::uint64_t(operation::negate)}, {x})});
 }
 
 node_id member(recorder& r, node_id aggregate, unsigned index) {
@@ -281,10 +303,11 @@ handle builtin(std::string_view name, signature form, std::initializer_list<oper
         case signature::lane_test: return r.wrap(call_builtin(r, name, common.with_lanes(1), ids));
         default: break;
     }
-    // OpenCL's abs and abs_diff return the unsigned type.
-    const bool is_magnitude = name.starts_with("abs");
-    const type result =
-        is_magnitude ? integer_type(common.with_lanes(1).size(), false).with_lanes(common.lanes()) : common;
+    if (name == "abs")
+        return r.wrap(magnitude(r, ids[0]));
+    const type result = name == "abs_diff"
+                            ? integer_type(common.with_lanes(1).size(), false).with_lanes(common.lanes())
+                            : common;
     return r.wrap(call_builtin(r, name, result, ids));
 }
 

@@ -12,6 +12,8 @@ node_id convert(recorder& r, type to, node_id value);
 node_id binary(recorder& r, operation op, node_id left, node_id right);
 node_id unary(recorder& r, operation op, node_id value);
 node_id select(recorder& r, node_id condition, node_id if_true, node_id if_false);
+/// Of an integer, in its unsigned type.
+node_id magnitude(recorder& r, node_id x);
 node_id member(recorder& r, node_id aggregate, unsigned index);
 node_id swizzle(recorder& r, node_id vector, std::span<const unsigned> lanes);
 

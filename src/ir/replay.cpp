@@ -223,6 +223,8 @@ private:
 
     std::function<void()> wide_store(std::uint8_t flags, node_id array, const wide& index,
                                      const wide& value) {
+        if (r_.type_of(array).is_struct())
+            return store_structs(flags, array, index, value);
         node_id packet = spread(r_, value, lanes_);
         if (r_.type_of(packet).is_bool())
             packet = convert(r_, {kind::uint8, lanes_}, packet);
@@ -234,6 +236,34 @@ private:
         for (unsigned k = 0; k < lanes_; ++k)
             writes.emplace_back(r_.add({opcode::load, r_.type_of(array)}, {array, lane(index, k)}),
                                 swizzle(r_, packet, std::array{k}));
+        return one_by_one(writes);
+    }
+
+    std::function<void()> store_structs(std::uint8_t flags, node_id array, const wide& index,
+                                        const wide& value) {
+        const type t = r_.type_of(array);
+        std::vector<node_id> fields;
+        flatten(r_, value, lanes_, fields);
+        if (index.is == form::ramp) {
+            for (node_id& x : fields)
+                x = in_memory_order(index, x);
+            return [store = options_.store_fields, array, first = lowest(index), fields, flags] {
+                store(array, first, fields, flags);
+            };
+        }
+        std::vector<std::pair<node_id, node_id>> writes;
+        for (unsigned k = 0; k < lanes_; ++k) {
+            std::vector<node_id> scalars;
+            for (const node_id x : fields)
+                scalars.push_back(swizzle(r_, x, std::array{k}));
+            std::span<const node_id> rest(scalars);
+            writes.emplace_back(r_.add({opcode::load, t}, {array, lane(index, k)}),
+                                gather_leaves(r_, t, 1, rest).node);
+        }
+        return one_by_one(writes);
+    }
+
+    std::function<void()> one_by_one(const std::vector<std::pair<node_id, node_id>>& writes) {
         return [&r = r_, writes] {
             for (const auto& [to, x] : writes)
                 r.add({opcode::store}, {to, x});
@@ -295,13 +325,17 @@ private:
     }
 
     wide lane_by_lane(node_id id, const std::vector<wide>& x) {
-        std::vector<node_id> results;
+        std::vector<wide> each;
         for (unsigned k = 0; k < lanes_; ++k) {
             std::vector<node_id> scalars(x.size());
             std::transform(x.begin(), x.end(), scalars.begin(), [&](const wide& v) { return lane(v, k); });
-            results.push_back(copy(id, source_[id].type, scalars));
+            each.push_back({form::uniform, copy(id, source_[id].type, scalars)});
         }
-        return {form::vector, r_.add({opcode::compose, source_[id].type.with_lanes(lanes_)}, results)};
+        return by_field(source_[id].type, each, [&](type t, std::span<const wide> parts) {
+            std::vector<node_id> results(lanes_);
+            std::ranges::transform(parts, results.begin(), &wide::node);
+            return r_.add({opcode::compose, t}, results);
+        });
     }
 
     /// The result as a ramp, where a ramp is only shifted, mirrored or truncated.
@@ -359,14 +393,12 @@ private:
         return convert(r_, t.with_lanes(lanes_), in_memory_order(index, packet));
     }
 
-    /// PoCL's own abs takes a vector apart. Without a sign, the magnitude is the less of x and -x.
-    node_id magnitude(node_id x, type as_unsigned) {
-        const node_id bits = convert(r_, as_unsigned, x);
-        const node_id negated =
-            r_.add({opcode::unary, as_unsigned, std::uint64_t(operation::negate)}, {bits});
-        return r_.type_of(x) == as_unsigned
-                   ? x
-                   : r_.add({opcode::builtin, as_unsigned, 0, 0, "min"}, {bits, negated});
+    wide load_structs(type t, node_id array, const wide& index) {
+        std::vector<node_id> fields = options_.load_fields(array, lowest(index), lanes_);
+        for (node_id& x : fields)
+            x = in_memory_order(index, x);
+        std::span<const node_id> rest(fields);
+        return gather_leaves(r_, t, lanes_, rest);
     }
 
     /// Compares a ramp with a uniform value by the lane at which they meet, which takes no 64-bit vector.
@@ -397,13 +429,16 @@ private:
                 if (x[1].step == 0 || r_.type_of(x[1].node).size() != 8 ||
                     (x[1].is == form::clamped && (n.flags & flag::in_range) == 0))
                     return lane_by_lane(id, x);
+                if (n.type.is_struct())
+                    return x[1].is == form::ramp ? load_structs(n.type, x[0].node, x[1])
+                                                 : lane_by_lane(id, x);
                 return x[1].is == form::ramp
                            ? wide{form::vector, load_consecutive(n.type, x[0].node, x[1], n.flags)}
                            : load_clamped(n.type, x[0].node, x[1]);
             case opcode::builtin:
                 if (source_.text(id) != "abs")
                     break;
-                return {form::vector, magnitude(spread(r_, x[0], lanes_), n.type.with_lanes(lanes_))};
+                return {form::vector, magnitude(r_, spread(r_, x[0], lanes_))};
             case opcode::select:
                 return by_field(n.type, std::span(x).subspan(1), [&](type /*t*/, std::span<const wide> arms) {
                     const std::vector<node_id> ids = spread_all(arms);

@@ -35,6 +35,10 @@ struct replay_options {
     /// Move consecutive elements. `flags` are those of the scalar load.
     std::function<node_id(node_id array, node_id index, type packet, std::uint8_t flags)> load_packet = {};
     std::function<void(node_id array, node_id index, node_id packet, std::uint8_t flags)> store_packet = {};
+    /// The same for structs, as a vector for each scalar field.
+    std::function<std::vector<node_id>(node_id array, node_id index, unsigned lanes)> load_fields = {};
+    std::function<void(node_id array, node_id index, std::span<const node_id> fields, std::uint8_t flags)>
+        store_fields = {};
     /// Stores a struct whose target has flag::by_warp.
     std::function<void(node_id array, node_id index, node_id value, bool backwards)> store_record = {};
     /// Whether no lane is at column 0, so that nodes with flag::settled need not be computed.

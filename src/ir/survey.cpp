@@ -9,6 +9,11 @@ namespace {
 
 constexpr unsigned maths_cost = 16;
 
+bool holds_only_scalars(type t) {
+    return !t.is_vector() &&
+           std::ranges::all_of(t.fields(), [](const field& f) { return holds_only_scalars(f.type); });
+}
+
 bool is_index_type(type t) {
     return t == kind::uint64 || t == kind::int64;
 }
@@ -84,7 +89,13 @@ void survey::settle(tape& code, node_id id) {
 void survey::note_access(tape& code, const bindings& bound, shape extent, node_id id) {
     const node& array = code[code.operand(id, 0)];
     const facts& index = facts_[code.operand(id, 1)];
-    widenable = widenable && !(index.varies && array.type.is_struct());
+    if (index.varies && array.type.is_struct()) {
+        const std::size_t units = array.type.size() / array.type.alignment();
+        struct_units = std::max(struct_units, units);
+        widenable = widenable && array.op == opcode::buffer && index.is_affine &&
+                    std::abs(index.value.per_col) == 1 && holds_only_scalars(array.type);
+        cost += unsigned(units);
+    }
     if (array.op != opcode::buffer)
         return;
     accesses.push_back({id, std::uint32_t(array.data), false, index.is_affine, index.varies, index.value,
@@ -148,6 +159,7 @@ void survey::run(tape& code, const bindings& bound, shape extent) {
     uses_position = first_differs = has_loops = has_divergent_loops = has_maths = traps_in_loop_ = breaks_ =
         false;
     cost = 0;
+    struct_units = 0;
     facts_.assign(code.size(), {});
     for (node_id id = 0; id < code.size(); ++id) {
         const node& n = code[id];
@@ -200,6 +212,8 @@ void survey::run(tape& code, const bindings& bound, shape extent) {
         cost += heavy ? maths_cost : out.is_affine ? 0 : 1;
     }
     widenable = widenable && !(breaks_ && traps_in_loop_);
+    // Dealing out a struct takes the square of its units in shuffles.
+    widenable = widenable && struct_units <= (has_maths || has_loops || has_divergent_loops ? 8 : 4);
 }
 
 } // namespace metakern::detail

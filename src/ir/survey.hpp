@@ -30,6 +30,8 @@ public:
     bool has_loops = false;     ///< counted ones
     bool has_divergent_loops = false;
     bool has_maths = false;
+    /// Of the longest struct at an index that varies, in units of its largest field; 0 if there is none.
+    std::size_t struct_units = 0;
     bool plain_stores = true; ///< every store is an algorithm's output, outside control flow
     unsigned cost = 0;        ///< roughly, instructions at each position
 

@@ -86,6 +86,7 @@ void end_call(call_state* state) noexcept {
     state->scratch_used = 0;
     state->deferred_stores = nullptr;
     state->past_first = false;
+    state->kept_share = 0;
     state->on = nullptr;
     state->trace.restart(trace_kind::call);
     if (thread_is_ending || state->trace.code.nodes.capacity() > max_kept_nodes) {

@@ -37,6 +37,7 @@ struct call_state {
     skeleton::schedule plan{};
     std::vector<std::function<void()>>* deferred_stores = nullptr;
     bool past_first = false;
+    node_id kept_share = 0; ///< the argument of call::keep_inputs_in_cache()
 
     std::optional<recording> scope;
     call_state* next_idle = nullptr;

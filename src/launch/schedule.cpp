@@ -23,6 +23,8 @@ skeleton::schedule schedule_for(const device_state& on) {
             std::bit_floor(std::min<std::size_t>({256, info.max_group_size, on.max_group_extents[0]}));
         plan.resident = plan.units * plan.group_size * 8;
         plan.packet_bytes = 16;
+        // OpenCL does not tell the cache's size. Hopper has 50 MiB, in two halves that copy from each other.
+        plan.kept_bytes = on.nvidia_generation == 9 ? std::size_t{25} << 20U : 0;
         plan.warps = plan.device_fence = plan.chains_groups = on.is_nvidia;
     } else {
         plan.group_size = 1;

@@ -1,5 +1,6 @@
 // skeleton::call: what a skeleton learns of its fragments, and how it replays them.
 
+#include "builder/interleave.hpp"
 #include "builder/packets.hpp"
 #include "builder/records.hpp"
 #include "ir/replay.hpp"
@@ -65,8 +66,9 @@ void measure_accesses(call_state& call) {
         const std::size_t size = slots[a.slot].element.size();
         t.has_gathers = t.has_gathers ||
                         !(is_consecutive(a) || (a.is_clamped && !a.writes && std::abs(a.index.per_col) == 1));
-        t.widest = std::max(t.widest, size);
-        t.narrowest = std::min(t.narrowest, size);
+        const std::size_t lane = t.widenable ? slots[a.slot].element.alignment() : size;
+        t.widest = std::max(t.widest, lane);
+        t.narrowest = std::min(t.narrowest, lane);
         t.bytes += size;
     }
     t.widest = std::max<std::size_t>(t.widest, 1);
@@ -81,6 +83,12 @@ phase phase_of(const call_state& call, const access& a, unsigned lanes) {
     // A packet that runs backwards is aligned where it ends.
     return a.index.per_col == 1 ? phase{first % lanes, per_row % lanes}
                                 : phase{~first % lanes, (0 - per_row) % lanes};
+}
+
+/// A struct in the host's own memory may lie where no number of them fills whole packets.
+bool may_stream(const call_state& call, const access& a) {
+    const binding& slot = call.trace.bound.slots[a.slot];
+    return a.writes && is_consecutive(a) && slot.buffer->address_phase % slot.element.size() == 0;
 }
 
 /// Marks every access that `counts` as aligned, if all have this phase.
@@ -111,7 +119,7 @@ leaves replay(call_state& call, const fragment& f, std::vector<wide> inputs,
     const device_state& on = call.on->state().context->device;
     // AMD's cores run ahead best by themselves, if they are shown the addresses in order.
     const vendor target{on.is_nvidia, on.is_pocl_cpu,
-                        on.info.name.find("AMD") == std::string::npos ? 2048U : 0U};
+                        on.info.name.find("AMD") == std::string::npos ? 2048U : 0U, call.kept_share};
     replay_options options;
     options.lanes = lanes;
     options.deferred = call.deferred_stores;
@@ -120,6 +128,12 @@ leaves replay(call_state& call, const fragment& f, std::vector<wide> inputs,
     };
     options.store_packet = [&r, target](node_id array, node_id i, node_id x, std::uint8_t flags) {
         store_packet(r, target, array, i, x, flags);
+    };
+    options.load_fields = [&r](node_id array, node_id i, unsigned count) {
+        return load_fields(r, array, i, count);
+    };
+    options.store_fields = [&r](node_id array, node_id i, std::span<const node_id> x, std::uint8_t flags) {
+        store_fields(r, array, i, x, (flags & flag::streaming) != 0);
     };
     options.store_record = [&r](node_id array, node_id i, node_id x, bool backwards) {
         store_record(r, array, i, x, backwards);
@@ -194,7 +208,9 @@ const traits& call::prepare(shape extent, overlap handling, bool may_transpose) 
     if (may_transpose && !is_dense(s.found, extent) && prefers_transposed(s.found, extent))
         transpose(s);
     s.traits.dense = is_dense(s.found, s.traits.extent);
-    s.traits.widenable = s.found.widenable && !settings::get().check_bounds;
+    s.traits.widenable =
+        s.found.widenable && !settings::get().check_bounds &&
+        (s.found.struct_units == 0 || (s.on->state().context->device.is_pocl_cpu && !s.plan.gpu));
     s.traits.first_differs = s.found.first_differs && !s.traits.transposed;
     s.traits.has_maths = s.found.has_maths;
     s.traits.has_loops = s.found.has_loops;
@@ -234,11 +250,11 @@ phase call::align_to_store(unsigned lanes, bool streaming) {
         return std::tie(slots[a.slot].buffer, slots[a.slot].offset, slots[a.slot].element, a.index);
     };
     for (const access& a : all) {
-        const bool stores_alike = a.writes && is_consecutive(a) && phase_of(*state_, a, lanes) == shift;
-        if (&a == &*anchor || (streaming && stores_alike) ||
-            (a.is_affine && place_of(a) == place_of(*anchor)))
-            state_->trace.code.nodes[a.load].flags |=
-                streaming && a.writes ? flag::aligned | flag::streaming : flag::aligned;
+        std::uint8_t& flags = state_->trace.code.nodes[a.load].flags;
+        if (streaming && may_stream(*state_, a) && phase_of(*state_, a, lanes) == shift)
+            flags |= flag::aligned | flag::streaming;
+        else if (a.is_affine && place_of(a) == place_of(*anchor))
+            flags |= flag::aligned;
     }
     return shift;
 }
@@ -279,7 +295,7 @@ stamped_words call::stamped(std::size_t count) {
     workspace& kept = *state_->workspace().operator->();
     kept.stamp += 2;
     if (kept.stamped.count < count || kept.stamp == 0) {
-        kept.stamped = zeroed_memory(on(), std::bit_ceil(std::max<std::size_t>(count, 1024)), kind::uint64);
+        kept.stamped = zeroed_memory(on(), std::max<std::size_t>(count + count / 8, 1024), kind::uint64);
         kept.stamped.buffer->home.reset(); // the queue owns it
         kept.stamp = 2;
     }
@@ -289,7 +305,7 @@ stamped_words call::stamped(std::size_t count) {
 
 void call::stream_aligned_stores(unsigned lanes) {
     for (const access& a : state_->found.accesses) {
-        if (a.writes && is_consecutive(a) && phase_of(*state_, a, lanes).first == 0)
+        if (may_stream(*state_, a) && phase_of(*state_, a, lanes).first == 0)
             state_->trace.code.nodes[a.load].flags |= flag::aligned | flag::streaming;
     }
 }
@@ -309,6 +325,15 @@ void call::prefetch_inputs() {
         if (!a.writes && is_consecutive(a))
             state_->trace.code.nodes[a.load].flags |= flag::streaming;
     }
+}
+
+void call::keep_inputs_in_cache() {
+    const std::size_t bytes = state_->traits.extent.size() * state_->traits.bytes;
+    const std::size_t kept = state_->plan.kept_bytes;
+    if (kept == 0 || 2 * bytes <= 3 * kept)
+        return;
+    state_->kept_share = metakern::argument(float(kept) / float(bytes), "kept_share").metakern_node.id;
+    prefetch_inputs();
 }
 
 region zeroed_memory(const queue& on, std::size_t count, type element) {

@@ -121,6 +121,8 @@ const device_state& state_of(const cl::Device& handle) {
     std::copy_n(extents.begin(), 3, state.max_group_extents.begin());
     state.has_64_bit_sizes = query<CL_DEVICE_ADDRESS_BITS>(handle) == 64;
     state.is_nvidia = info.platform == "NVIDIA CUDA";
+    if (state.is_nvidia)
+        state.nvidia_generation = query<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(handle);
     state.is_pocl_cpu = info.platform == "Portable Computing Language" && info.type == device_type::cpu;
     state.runs_kernels_singly =
         state.is_pocl_cpu && info.driver_version.find('.') == 1 && info.driver_version[0] < '6';

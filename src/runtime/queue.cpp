@@ -139,7 +139,8 @@ void queue_state::finish() {
         cl::Event marker;
         check(handle.enqueueMarkerWithWaitList(nullptr, &marker), what);
         check(handle.flush(), what);
-        if (watch(cpu_watch,
+        // Not for long, since the kernel may want that core after all.
+        if (watch(std::chrono::microseconds(100),
                   [&] { return marker.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE; }))
             return;
     }

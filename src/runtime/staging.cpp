@@ -4,6 +4,7 @@
 #include "runtime/timeline.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <future>
 #include <thread>
@@ -11,58 +12,120 @@
 namespace metakern::detail {
 namespace {
 
-constexpr std::size_t chunk_bytes = std::size_t{2} << 20U;
-constexpr std::size_t max_threads = 8;
+/// Threads copy pieces of this size. The driver moves a batch of them at once, since each of its calls is
+/// dear.
+constexpr std::size_t piece_bytes = std::size_t{512} << 10U;
+constexpr std::size_t max_batch_bytes = std::size_t{8} << 20U;
+/// Another thread starts only while this much is left, which takes longer to copy than the thread to start.
+constexpr std::size_t least_shared_bytes = std::size_t{6} << 20U;
+constexpr unsigned max_threads = 8;
 
-/// Calls `move(first, count, pinned)` for each chunk of the bytes, and returns an error that it gave, if any.
-template <class Move>
-cl_int in_chunks(queue_state& on, std::size_t bytes, std::string_view name, const Move& move) {
-    const auto start = timeline::clock::now();
-    const std::lock_guard lock(on.staging_mutex);
-    if (on.staging.host == nullptr)
-        on.staging = make_pinned(on, max_threads * chunk_bytes);
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&](std::size_t thread) {
-        cl_int status = CL_SUCCESS;
-        for (std::size_t first = 0; status == CL_SUCCESS && (first = next.fetch_add(chunk_bytes)) < bytes;)
-            status =
-                move(first, std::min(chunk_bytes, bytes - first), on.staging.host + thread * chunk_bytes);
-        return status;
+/// Batches pass through the two halves of the queue's pinned memory in turn, so that threads copy in one
+/// while the driver works on the other.
+class relay {
+public:
+    using step = function_ref<cl_int(std::size_t first, std::size_t count, std::byte* pinned)>;
+
+    /// Each batch is filled, copied piece by piece, and drained.
+    relay(queue_state& on, std::size_t bytes, step fill, step copy, step drain)
+        : lock_(on.staging_mutex), bytes_(bytes),
+          batch_bytes_(std::clamp(std::bit_ceil(bytes / 4), piece_bytes, max_batch_bytes)), fill_(fill),
+          copy_(copy), drain_(drain) {
+        if (on.staging.host == nullptr)
+            on.staging = make_pinned(on, 2 * max_batch_bytes);
+        pinned_ = on.staging.host;
+    }
+
+    /// Returns the error of a step, after which no step has run.
+    cl_int run(std::string_view name) {
+        const auto start = timeline::clock::now();
+        work(std::min(max_threads, std::thread::hardware_concurrency()));
+        timeline::host_span("copy", name, start);
+        return status_;
+    }
+
+private:
+    struct half {
+        std::atomic<std::size_t> filled = 0, drained = 0; ///< batches
+        std::atomic<std::size_t> copied = 0;              ///< bytes of the present one
     };
-    const std::size_t threads = std::min<std::size_t>(max_threads, std::thread::hardware_concurrency());
-    std::vector<std::future<cl_int>> others;
-    for (std::size_t thread = 1; thread < threads; ++thread)
-        others.push_back(std::async(work, thread));
-    cl_int status = work(0);
-    for (std::future<cl_int>& other : others)
-        status = std::min(status, other.get());
-    timeline::host_span("copy", name, start);
-    return status;
-}
+
+    static void wait_for(const std::atomic<std::size_t>& count, std::size_t least) {
+        while (count < least)
+            std::this_thread::yield();
+    }
+
+    void take(step what, std::size_t first, std::size_t count, std::byte* pinned) {
+        if (const cl_int status = status_ == CL_SUCCESS ? what(first, count, pinned) : CL_SUCCESS;
+            status != CL_SUCCESS)
+            status_ = status;
+    }
+
+    void work(unsigned threads) {
+        std::future<void> others;
+        if (threads > 1 && next_ + least_shared_bytes <= bytes_)
+            others = std::async([&] { work(threads - 1); });
+        for (std::size_t first = 0; (first = next_.fetch_add(piece_bytes)) < bytes_;) {
+            const std::size_t batch = first / batch_bytes_;
+            const std::size_t start = batch * batch_bytes_;
+            const std::size_t length = std::min(batch_bytes_, bytes_ - start);
+            half& own = halves_[batch % 2];
+            std::byte* const pinned = pinned_ + batch % 2 * batch_bytes_;
+            if (first == start) {
+                wait_for(own.drained, batch / 2);
+                take(fill_, start, length, pinned);
+                ++own.filled;
+            }
+            wait_for(own.filled, batch / 2 + 1);
+            const std::size_t count = std::min(piece_bytes, bytes_ - first);
+            take(copy_, first, count, pinned + (first - start));
+            if ((own.copied += count) == length) {
+                take(drain_, start, length, pinned);
+                own.copied = 0;
+                ++own.drained;
+            }
+        }
+    }
+
+    std::lock_guard<std::mutex> lock_;
+    std::size_t bytes_, batch_bytes_;
+    step fill_, copy_, drain_;
+    std::byte* pinned_;
+    std::array<half, 2> halves_;
+    std::atomic<std::size_t> next_ = 0;
+    std::atomic<cl_int> status_ = CL_SUCCESS;
+};
+
+constexpr auto nothing = [](std::size_t /*first*/, std::size_t /*count*/, std::byte* /*pinned*/) {
+    return CL_SUCCESS;
+};
 
 } // namespace
 
 bool staging_pays(const queue_state& on, const void* host, std::size_t bytes) {
-    return bytes >= max_threads * chunk_bytes && !on.context->device.info.shares_host_memory &&
-           !is_pinned(host);
+    return bytes >= max_batch_bytes && !on.context->device.info.shares_host_memory && !is_pinned(host);
 }
 
 cl_int write_staged(queue_state& on, const cl::Buffer& target, std::size_t offset, std::size_t bytes,
                     const std::byte* host) {
-    return in_chunks(on, bytes, "upload", [&](std::size_t first, std::size_t count, std::byte* pinned) {
-        std::memcpy(pinned, host + first, count);
+    const auto copy = [&](std::size_t first, std::size_t count, std::byte* pinned) {
+        return std::memcpy(pinned, host + first, count), CL_SUCCESS;
+    };
+    const auto send = [&](std::size_t first, std::size_t count, std::byte* pinned) {
         return on.handle.enqueueWriteBuffer(target, CL_TRUE, offset + first, count, pinned);
-    });
+    };
+    return relay(on, bytes, nothing, copy, send).run("upload");
 }
 
 cl_int read_staged(queue_state& on, const cl::Buffer& source, std::size_t offset, std::size_t bytes,
                    std::byte* host) {
-    return in_chunks(on, bytes, "download", [&](std::size_t first, std::size_t count, std::byte* pinned) {
-        const cl_int status = on.handle.enqueueReadBuffer(source, CL_TRUE, offset + first, count, pinned);
-        if (status == CL_SUCCESS)
-            std::memcpy(host + first, pinned, count);
-        return status;
-    });
+    const auto fetch = [&](std::size_t first, std::size_t count, std::byte* pinned) {
+        return on.handle.enqueueReadBuffer(source, CL_TRUE, offset + first, count, pinned);
+    };
+    const auto copy = [&](std::size_t first, std::size_t count, std::byte* pinned) {
+        return std::memcpy(host + first, pinned, count), CL_SUCCESS;
+    };
+    return relay(on, bytes, fetch, copy, nothing).run("download");
 }
 
 } // namespace metakern::detail

@@ -25,6 +25,7 @@ struct device_state {
     std::array<std::size_t, 3> max_group_extents{};
     bool has_64_bit_sizes = false;
     bool is_nvidia = false;
+    unsigned nvidia_generation = 0; ///< its major compute capability
     bool is_pocl_cpu = false;
     /// PoCL before 6 aborts when one kernel runs on two queues at once, with different grids.
     bool runs_kernels_singly = false;
@@ -148,8 +149,6 @@ struct queue_state : counted {
 /// Polls `done` for up to `limit`, and returns whether it came true. A thread that sleeps takes longer to
 /// wake than a small kernel to run.
 bool watch(std::chrono::microseconds limit, function_ref<bool()> done);
-/// How long the host watches a CPU device, whose kernel may want that core after all.
-inline constexpr std::chrono::microseconds cpu_watch{100};
 
 /// A queue on a context and command queue that the user made.
 queue adopt_queue(const cl::CommandQueue& handle);

@@ -82,12 +82,9 @@ void workspace_lease::read_mailbox(void* host, std::size_t bytes, bool one_store
     if (held_->mailbox.on_host == nullptr)
         return read_bytes(queue_, *held_->mailbox.memory, 0, {1, bytes, bytes}, host);
     // The store lands microseconds before the driver reports its kernel done.
-    const bool is_gpu = queue_.context->device.is_nvidia;
     const std::atomic_ref first_word(*reinterpret_cast<std::uint64_t*>(held_->mailbox.on_host));
     check(queue_.handle.flush(), "wait for a result");
-    if (!one_store || !(is_gpu || queue_.spares_a_core) ||
-        !watch(is_gpu ? std::chrono::milliseconds(1) : cpu_watch,
-               [&] { return first_word.load() != no_mail; }))
+    if (!one_store || !watch(std::chrono::milliseconds(1), [&] { return first_word.load() != no_mail; }))
         queue_.finish();
     std::memcpy(host, held_->mailbox.on_host, bytes);
     held_->mailbox_unread = false;

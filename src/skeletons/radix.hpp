@@ -11,8 +11,11 @@ namespace metakern::skeleton {
 struct radix_job {
     const detail::sort_request& request;
     const queue& on;
+    unsigned first_side;
     type key;
     bool descending;
+
+    [[nodiscard]] unsigned side_read_in(unsigned pass) const { return pass == 0 ? first_side : pass % 2; }
 };
 
 /// Maps keys to unsigned integers of the same order. Make it before the launch: the direction is an argument.
@@ -45,7 +48,7 @@ private:
     position flip_;
 };
 
-/// Each returns the side that holds the result.
+/// Each returns the side that holds the result. This one starts from side 0.
 unsigned radix_sort_in_chunks(const radix_job& job);
 /// Returns nothing if the elements are too large for a tile.
 std::optional<unsigned> radix_sort_in_tiles(const radix_job& job);

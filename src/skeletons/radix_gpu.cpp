@@ -207,7 +207,7 @@ void sweep(const radix_job& job, const tiling& t, unsigned passes) {
     const std::size_t first_set = std::size_t{passes} * t.radix;
     const detail::region memory = zeroed_memory(job.on, first_set + std::min(passes, 2U) * set, kind::uint32);
     for (unsigned pass = 0; pass < passes; ++pass) {
-        sort_pass p(job.request, pass % 2, 1 - pass % 2);
+        sort_pass p(job.request, job.side_read_in(pass), 1 - pass % 2);
         const key_order order(job);
         const span<dynamic> states = p.c.bind("states", memory, kind::uint32);
         const span<std::uint32_t> totals(states.node());
@@ -258,7 +258,7 @@ void sweep(const radix_job& job, const tiling& t, unsigned passes) {
 void count_and_scatter(const radix_job& job, const tiling& t, unsigned passes) {
     const vector_view<std::uint64_t> table(detail::allocate(job.on, t.tiles * t.radix, 8));
     for (unsigned pass = 0; pass < passes; ++pass) {
-        sort_pass p(job.request, pass % 2, 1 - pass % 2);
+        sort_pass p(job.request, job.side_read_in(pass), 1 - pass % 2);
         const key_order order(job);
         const span<dynamic> places = p.c.bind("places", table.memory(), kind::uint64);
         const index32 shift = argument(pass * t.bits(), "shift");

@@ -45,6 +45,10 @@ region run_reduction(const reduce_request& request, void* host) {
     if (over == segments::rows && extent.rows == 1)
         over = segments::whole;
 
+    const bool wants_index = request.what == statistic::argmin || request.what == statistic::argmax;
+    if (wants_index && extent.size() == 1 && host != nullptr)
+        return std::memset(host, 0, request.result.size()), region{};
+
     call c;
     // Teams cannot keep the order of a whole pitched matrix, so it is read as one row, by division.
     const bool as_one_row = over == segments::whole && !request.commutes && extent.rows > 1;
@@ -58,8 +62,7 @@ region run_reduction(const reduce_request& request, void* host) {
     if (request.op != nullptr)
         op = c.record({request.result, request.result},
                       [&](std::span<const handle> x) { return (*request.op)(x[0], x[1]); });
-    const bool has_order =
-        !request.commutes || request.what == statistic::argmin || request.what == statistic::argmax;
+    const bool has_order = !request.commutes || wants_index;
     const traits& found = c.prepare(as_one_row ? shape{1, extent.size()} : extent, overlap::benign,
                                     channels == 1 && !(over == segments::whole && has_order));
     if (extent.size() == 0)

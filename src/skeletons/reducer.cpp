@@ -23,8 +23,7 @@ enum class term { value, magnitude, square };
 class summer final : public reducer {
 public:
     summer(term of, const reducer_recipe& recipe, type result, const schedule& plan)
-        : of_(of), result_(result), init_(recipe.init), is_mean_(recipe.what == statistic::mean),
-          on_gpu_(plan.gpu) {
+        : of_(of), result_(result), init_(recipe.init), is_mean_(recipe.what == statistic::mean) {
         const type e = recipe.element;
         const std::size_t term_bytes = of == term::square ? 2 * e.size() : e.size();
         exact_ = !e.is_float() && term_bytes <= 4 && (result.is_float() || result.size() >= e.size());
@@ -39,7 +38,8 @@ public:
         any x = element[0];
         const bool is_integer = type_of(x).is_integer();
         if (of_ == term::magnitude && type_of(x).is_signed_integer())
-            x = magnitude(x);
+            x = any(detail::builtin("abs", detail::signature::common,
+                                    {x.metakern_node})); // unsigned, so the least fits
         else if (of_ == term::magnitude && !is_integer)
             x = abs(x);
         if (of_ == term::square) {
@@ -79,18 +79,10 @@ public:
     }
 
 private:
-    /// Unsigned, so that the minimum fits. PoCL's own abs takes a vector apart.
-    [[nodiscard]] any magnitude(const any& x) const {
-        if (on_gpu_)
-            return any(detail::builtin("abs", detail::signature::common, {x.metakern_node}));
-        const type bits = integer_type(type_of(x).with_lanes(1).size(), false);
-        return as(bits, metakern::min(as(bits, x), as(bits, -as(bits, x))));
-    }
-
     term of_;
     type result_, block_, total_;
     const any* init_;
-    bool is_mean_, on_gpu_, exact_, compensated_;
+    bool is_mean_, exact_, compensated_;
 };
 
 any worst_value(type t, bool for_largest) {

@@ -68,7 +68,7 @@ void add_flat_races() {
     };
     add_sizes(job::sum, element::float32, on_gpu() ? std::vector{10U, 16U, 20U, 24U} : std::vector{10U, 20U});
     add_sizes(job::add, element::float32, {10, 20});
-    for (const job what : {job::sum, job::abs_sum, job::sqr_sum, job::add, job::reverse})
+    for (const job what : {job::sum, job::abs_sum, job::sqr_sum, job::add, job::reverse, job::fill})
         add_sizes(what, element::float32, large);
     add_sizes(job::maths, element::float32, {large[0]});
     for (const pattern input : {pattern::random, pattern::sorted, pattern::few_values}) {

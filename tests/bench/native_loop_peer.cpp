@@ -1,4 +1,4 @@
-// sum and add as plain loops, on persistent threads that each keep one part of the arrays.
+// sum, add and fill as plain loops, on persistent threads that each keep one part of the arrays.
 
 #include "workload.hpp"
 
@@ -78,7 +78,8 @@ template <class T>
 class runner {
 public:
     explicit runner(const workload& w)
-        : w_(w), team_(w.size), a_(w.size), b_(w.out_size()), out_(w.out_size()), totals_(parts_for(w.size)) {
+        : w_(w), team_(w.size), a_(w.size), b_(w.what == job::add ? w.size : 0), out_(w.out_size()),
+          totals_(parts_for(w.size)) {
         team_.run([&](std::size_t /*part*/, std::size_t first, std::size_t last) {
             std::copy(w.start<T>(w.a) + first, w.start<T>(w.a) + last, a_.data() + first);
             if (w.what == job::add)
@@ -93,6 +94,8 @@ public:
             const T* a = a_.data();
             if (w_.what == job::add)
                 std::transform(a + first, a + last, b_.data() + first, out_.data() + first, std::plus<T>{});
+            else if (w_.what == job::fill)
+                std::fill(out_.data() + first, out_.data() + last, threshold<T>());
             else if constexpr (!is_record<T>)
                 totals_[part] = sum_of(a + first, a + last);
         });
@@ -112,7 +115,7 @@ private:
 } // namespace
 
 std::optional<contestant> native_loop_peer(const workload& w) {
-    if (w.what != job::sum && w.what != job::add)
+    if (w.what != job::sum && w.what != job::add && w.what != job::fill)
         return std::nullopt;
     return contestant_for<runner>("native loop", w);
 }

@@ -12,7 +12,7 @@ namespace metakern {
 namespace detail {
 
 /// Elements on two sides, between which a sort's passes go back and forth: 0 is the user's range, 1 the
-/// spare.
+/// spare. A radix sort can start from side 2, which it only reads.
 struct sort_request {
     std::size_t size;
     type element;
@@ -22,8 +22,9 @@ struct sort_request {
 
 /// Whether the merge sort needs so few passes that it beats a radix sort of such keys.
 bool merging_is_quicker(const sort_request& request, std::size_t key_bytes);
-/// Sorts by the element's first scalar. Returns the side that holds the result.
-unsigned radix_sort(const sort_request& request, type key, bool descending);
+/// Sorts by the element's first scalar, from side 0 or 2. Returns the side that holds the result, or 2 if
+/// this device's sort cannot start there.
+unsigned radix_sort(const sort_request& request, unsigned from, type key, bool descending);
 /// Whether the comparator has captured the memory that is being sorted.
 bool order_reads_elements(const sort_request& request, combiner less);
 void merge_sort(const sort_request& request, combiner less);
@@ -38,10 +39,17 @@ auto traced_order(const Compare& compare, const KeyOf& key_of) {
     };
 }
 
-template <class Key, class View, class Spare, class Compare, class KeyOf>
-void sort_view(const View& view, const Spare& spare, const Compare& compare, const KeyOf& key_of) {
+/// Sorts `view` or, if there is one, a copy of `source` that takes its place. Returns whether the result lies
+/// in `spare`.
+template <class Key, class View, class Spare, class Compare, class KeyOf, class... Source>
+bool sort_either_side(const View& view, const Spare& spare, const Compare& compare, const KeyOf& key_of,
+                      const Source&... source) {
     using T = typename View::value_type;
     const auto load = [&](unsigned side, const position& i) {
+        if constexpr (sizeof...(Source) == 1) {
+            if (side == 2)
+                return load_at(source..., i).metakern_node;
+        }
         return (side == 0 ? load_at(view, i) : load_at(spare, i)).metakern_node;
     };
     const auto store = [&](unsigned side, const position& i, const handle& x) {
@@ -51,19 +59,35 @@ void sort_view(const View& view, const Spare& spare, const Compare& compare, con
     if constexpr (number<Key> &&
                   (is_standard<Compare, std::less, Key> || is_standard<Compare, std::greater, Key>)) {
         if (!merging_is_quicker(request, sizeof(Key))) {
-            if (radix_sort(request, metakern::type_of<Key>(), is_standard<Compare, std::greater, Key>) == 1)
-                metakern::copy(spare, view);
-            return;
+            const auto from = [&](unsigned side) {
+                return radix_sort(request, side, metakern::type_of<Key>(),
+                                  is_standard<Compare, std::greater, Key>);
+            };
+            if (const unsigned side = sizeof...(Source) == 1 ? from(2) : 2; side != 2)
+                return side == 1;
+            (metakern::copy(source, view), ...);
+            return from(0) == 1;
         }
-    } else if constexpr (!std::is_empty_v<Compare>) {
+    } else if constexpr (!std::is_empty_v<Compare> && sizeof...(Source) == 0) {
         if (order_reads_elements(request, traced_order<T>(compare, key_of))) {
-            vector<T> unseen(*queue_choice::current(), view);
-            sort_view<Key>(unseen.view(), spare, compare, key_of);
-            return metakern::copy(unseen, view);
+            vector<T> unseen(*queue_choice::current(), view.size(), uninitialized);
+            sort_either_side<Key>(unseen.view(), spare, compare, key_of, view);
+            metakern::copy(unseen, view);
+            return false;
         }
     }
+    (metakern::copy(source, view), ...);
     merge_sort(request, traced_order<T>(compare, key_of));
+    return false;
 }
+
+template <class Key, class View, class Spare, class Compare, class KeyOf>
+void sort_view(const View& view, const Spare& spare, const Compare& compare, const KeyOf& key_of) {
+    if (sort_either_side<Key>(view, spare, compare, key_of))
+        metakern::copy(spare, view);
+}
+
+inline constexpr auto first_of = [](const auto& x) { return get<0>(x); };
 
 /// Runs `work` on a view of `r` that every pass can reach: host data goes to a GPU once, and comes back once.
 template <class R, class Work>
@@ -107,6 +131,9 @@ METAKERN_FORMS(sort)
 /// Sorts `keys`, and moves each of `values` with its key.
 template <range Keys, range Values, class Compare = std::less<>>
 void sort_by_key(Keys&& keys, Values&& values, const Compare& compare = {}) {
+    if (detail::as_output(keys).size() < 2 &&
+        detail::as_output(values).size() == detail::as_output(keys).size())
+        return;
     const queue on = queue_of(keys, values);
     const detail::queue_choice choice(&on);
     detail::on_device_for(on, keys, [&](const auto& key_view) {
@@ -115,7 +142,7 @@ void sort_by_key(Keys&& keys, Values&& values, const Compare& compare = {}) {
             vector<element_t<Keys>> spare_keys(on, both.size(), uninitialized);
             vector<element_t<Values>> spare_values(on, both.size(), uninitialized);
             detail::sort_view<element_t<Keys>>(both, zip(spare_keys, spare_values), compare,
-                                               [](const auto& x) { return get<0>(x); });
+                                               detail::first_of);
         });
     });
 }
@@ -123,14 +150,25 @@ METAKERN_FORMS(sort_by_key)
 
 /// The indices that would sort `r`, which stays as it is.
 template <class Index = void, range R, class Compare = std::less<>>
-auto argsort(const R& r, const Compare& compare = {}) {
+vector<detail::chosen_t<Index, std::size_t>> argsort(const R& r, const Compare& compare = {}) {
     using index = detail::chosen_t<Index, std::size_t>;
-    vector<element_t<const R>> keys(queue_of(r), r);
-    if (!keys.empty() && keys.size() - 1 > std::size_t(std::numeric_limits<index>::max()))
-        detail::fail("the range has more elements than the chosen index type can count");
-    vector<index> indices(keys.queue(), counting<index>(keys.size()));
-    metakern::sort_by_key(keys, indices, compare);
-    return indices;
+    using Key = element_t<const R>;
+    const queue on = queue_of(r);
+    const detail::queue_choice choice(&on);
+    if constexpr (!contiguous_range<const R>) {
+        // Several passes read the source, so what is computed is computed once.
+        return metakern::argsort<Index>(vector<Key>(on, r), compare);
+    } else {
+        const std::size_t n = r.size();
+        if (n != 0 && n - 1 > std::size_t(std::numeric_limits<index>::max()))
+            detail::fail("the range has more elements than the chosen index type can count");
+        std::array keys{vector<Key>(on, n, uninitialized), vector<Key>(on, n, uninitialized)};
+        std::array indices{vector<index>(on, n, uninitialized), vector<index>(on, n, uninitialized)};
+        const bool in_spare =
+            detail::sort_either_side<Key>(zip(keys[0], indices[0]), zip(keys[1], indices[1]), compare,
+                                          detail::first_of, zip(r, counting<index>(n)));
+        return std::move(indices[in_spare ? 1 : 0]);
+    }
 }
 METAKERN_FORMS(argsort)
 
