@@ -19,7 +19,7 @@ check_races() {
     # Oclgrind interprets kernels, so the cases with very large inputs stay out.
     local large='outputs beyond*,float sums*,integer sums widen*,a sum has*,a whole reduction*,variance is*,the sums agree*'
     in_parallel "$oclgrind-1.log build/tests/metakern_tests -sf='*/scan_*,*/select_*,*/search_*,*/sort_*,*/property_*'" \
-        "$oclgrind-2.log build/tests/metakern_tests -sf='*/elementwise_*,*/reduce_*,*/matrix_*' -tce='$large'" \
+        "$oclgrind-2.log build/tests/metakern_tests -sf='*/elementwise_*,*/struct_*,*/reduce_*,*/matrix_*' -tce='$large'" \
         "$oclgrind-3.log build/metakern selftest"
     if grep . build/oclgrind-?.log; then
         return 1
@@ -35,7 +35,7 @@ check_sanitize() {
     local flags='-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all' tests
     build_in build-asan metakern_tests -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$flags -fsanitize=address,undefined"
     tests="build-asan/tests/metakern_tests -tce='a million*'"
-    in_parallel "METAKERN_SCHEDULE="{gpu,cpu}" $tests -sf='*/"{elementwise,reduce,matrix,scan,select,search,sort,property}"_*'" \
+    in_parallel "METAKERN_SCHEDULE="{gpu,cpu}" $tests -sf='*/"{elementwise,struct,widened_kernel,reduce,matrix,scan,select,search,sort,property}"_*'" \
         "$tests -ts="{language,process}
     build_in build metakern_tests
     in_parallel "METAKERN_CHECK=1 METAKERN_SCHEDULE="{gpu,cpu}" build/tests/metakern_tests -ts=algorithms"

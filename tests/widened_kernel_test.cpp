@@ -19,7 +19,7 @@ bool ran_as_map(const auto& launch) {
 }
 
 bool widens() {
-    return std::getenv("METAKERN_CHECK") == nullptr;
+    return std::getenv("METAKERN_CHECK") == nullptr && mk::default_device().info().platform != "Oclgrind";
 }
 
 /// Streams `text` over three arrays and two numbers, and compares the result with that of the text as

@@ -23,8 +23,8 @@ bool seems_heavy(const tape& body) {
 
 /// The map must save more than it costs to record the body again.
 std::size_t least_items(const device_info& on, const tape& body) {
-    if (on.platform == "Oclgrind")
-        return least_of_all;
+    if (settings::get().check_bounds || on.platform == "Oclgrind")
+        return SIZE_MAX; // a check is of the kernel as written
     if (on.type == device_type::cpu)
         return seems_heavy(body) ? least_of_all * on.compute_units : std::size_t{1} << 20U;
     return (body.size() + body.chars.size() / 8) * on.compute_units * 2048;
@@ -163,7 +163,7 @@ std::optional<std::vector<grid>> run_interior(call_state& call, const grid& over
 
 void launch_in_best_form(call_state& call, const grid& over, const kernel_forms& kernel) {
     std::size_t items = 0;
-    if (over.has_group() || over.dimensions() > 2 || settings::get().check_bounds ||
+    if (over.has_group() || over.dimensions() > 2 ||
         __builtin_mul_overflow(over.size()[0], over.size()[1], &items) || items < least_of_all)
         return kernel.launch(over);
     const std::size_t least = least_items(call.on->device().info(), kernel.body);

@@ -4,6 +4,8 @@
 #include "cache/build_report.hpp"
 #include "cache/entry.hpp"
 #include "cache/ptx_repair.hpp"
+#include "ir/interior.hpp"
+#include "ir/lift.hpp"
 #include "ir/spelling.hpp"
 #include "runtime/json.hpp"
 
@@ -43,6 +45,22 @@ void stream(std::string_view text) {
     json_string(k.annotated_source());
 }
 
+/// Reads the text as a kernel of two arrays and a number, and looks for its interior.
+void lift(std::string_view text) {
+    recorder r(trace_kind::stream);
+    const int size = 5000;
+    r.bind_value(metakern::kind::int32, &size, "n", flag::exact_name);
+    for (const char* name : {"a", "b"})
+        r.bind_array({binding::form::memory, 0, metakern::kind::int16, {}, nullptr, 0, size},
+                     flag::exact_name, name);
+    r.add({opcode::raw_text, {}, 0, 0, "int i = get_global_id(0);" + std::string(text)});
+    const node_id section = r.add({opcode::section});
+    bool typed = false;
+    r.fill(section, [&] { typed = lift_stream(r, section); });
+    if (typed && interior(r.code, r.bound, section, {0, 0, {1, size}}).found().extent.cols > size)
+        std::abort();
+}
+
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
@@ -53,7 +71,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const bool stays_inside =
         bytes.find("\"/") == bytes.npos && bytes.find("</") == bytes.npos && bytes.find("..") == bytes.npos;
     repair_ptx(bytes);
-    if (data[0] % 4 == 0)
+    if (data[0] >= 128)
+        lift(bytes);
+    else if (data[0] % 4 == 0)
         read_entry(bytes);
     else if (data[0] % 4 == 1)
         build_report({"fuzzed", bytes.substr(bytes.size() / 2), {}, {}, {}}, "device", -11,
