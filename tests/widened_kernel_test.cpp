@@ -160,6 +160,19 @@ TEST_CASE("a kernel that could tell the difference runs as written") {
           [&](size_t i) { return int((i + n - 9) % n); });
 }
 
+TEST_CASE("a kernel with more accesses than the device takes slices still runs") {
+    constexpr int taps = 300;
+    const mk::vector<int> in(mk::counting<int>(large() + taps) % 2);
+    mk::vector<int> out(large());
+    mk::kernel("window", [](mk::span<const int> from, mk::span<int> to) {
+        mk::val<int> total = 0;
+        for (int k = 0; k < taps; ++k)
+            total = total + from[mk::global_id() + k];
+        to[mk::global_id()] = total;
+    })(mk::grid(out.size()), in, out);
+    CHECK(mk::all_of(out == taps / 2));
+}
+
 TEST_CASE("a streamed swap runs as a map, with each hole read where it stands") {
     const size_t n = 2 * large() + 1;
     std::vector<int16_t> x = random_values<int16_t>(n);

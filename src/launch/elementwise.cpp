@@ -10,6 +10,7 @@ namespace metakern::detail {
 namespace {
 
 constexpr std::size_t least_of_all = 2048;
+constexpr std::size_t max_nodes = 8192;
 
 /// Whether a CPU gains much from lanes. The names of built-ins and a stream's text lie among the same
 /// characters.
@@ -118,6 +119,23 @@ private:
     std::array<node_id, 2> at_; ///< by the grid's dimension
 };
 
+/// Whether the map's kernel is within the device's limits. Each access may become a slice with a start and a
+/// pitch, and the skeleton repeats the body.
+bool fits(const tape& code, const interior& inside, const device_info& on) {
+    std::size_t argument_bytes = 128;
+    for (node_id id = 0; id < code.size(); ++id) {
+        const opcode op = code[id].op;
+        if (!inside[id].needed)
+            continue;
+        if (op == opcode::load || op == opcode::buffer ||
+            (op == opcode::store && code[code.operand(id, 0)].op == opcode::load))
+            argument_bytes += 32;
+        else if (op == opcode::argument || op == opcode::size_of || op == opcode::work_item)
+            argument_bytes += std::max<std::size_t>(2 * code[id].type.size(), 8);
+    }
+    return argument_bytes <= on.max_argument_bytes && code.size() <= max_nodes;
+}
+
 /// What lies above, below, left and right of the window, less what is empty.
 std::vector<grid> parts_around(const window& inner, const grid& over) {
     const std::size_t cols = over.size()[0];
@@ -151,7 +169,7 @@ std::optional<std::vector<grid>> run_interior(call_state& call, const grid& over
                           {first_row, over.origin()[0], {over.size()[1], over.size()[0]}});
     const shape extent = inside.found().extent;
     std::vector<grid> rest = parts_around(inside.found(), over);
-    if (extent.size() < least * (2 + rest.size()) / 2)
+    if (extent.size() < least * (2 + rest.size()) / 2 || !fits(r.code, inside, call.on->device().info()))
         return std::nullopt;
     const queue_choice choice(call.on);
     map_positions(kernel.name, extent, overlap::benign,
@@ -167,7 +185,7 @@ void launch_in_best_form(call_state& call, const grid& over, const kernel_forms&
         __builtin_mul_overflow(over.size()[0], over.size()[1], &items) || items < least_of_all)
         return kernel.launch(over);
     const std::size_t least = least_items(call.on->device().info(), kernel.body);
-    if (items < least)
+    if (items < least || kernel.body.size() > max_nodes)
         return kernel.launch(over);
     const node_id nodes = call.trace.code.size();
     const std::size_t functions = call.trace.code.functions.size();
