@@ -4,45 +4,68 @@
 
 namespace {
 
-/// `functions(emit, x, y)` calls `emit(name, value)` for each result.
+/// The results of `functions(emit, x, y)`, which calls `emit(name, value)` for each, as one row of T for
+/// each. One kernel computes them, as written, on scalars or vecs.
+template <class Lanes, class T, class Functions>
+std::vector<T> on_device(const std::vector<T>& x, const std::vector<T>& y, const Functions& functions) {
+    constexpr size_t lanes = mk::type_of<Lanes>().lanes();
+    size_t rows = 0;
+    functions([&](const char* /*name*/, auto /*value*/) { ++rows; }, x[0], y[0]);
+    const auto packed = [](const std::vector<T>& values) {
+        std::vector<Lanes> grouped(values.size() / lanes);
+        std::memcpy(grouped.data(), values.data(), values.size() * sizeof(T));
+        return mk::vector<Lanes>(grouped);
+    };
+    mk::vector<Lanes> out(rows * x.size() / lanes);
+    mk::kernel("functions", [&](mk::span<const Lanes> a, mk::span<const Lanes> b, mk::span<Lanes> to) {
+        const auto i = mk::global_id();
+        size_t row = 0;
+        functions([&](const char* /*name*/, auto value) { to[row++ * a.size() + i] = value; }, a[i], b[i]);
+    })(mk::grid(x.size() / lanes).group(1), packed(x), packed(y), out);
+    std::vector<T> given(rows * x.size());
+    std::memcpy(given.data(), out.to_host().data(), given.size() * sizeof(T));
+    return given;
+}
+
+/// Compares `given` with `expected(index, the host's value)`.
+template <class T, class Functions, class Expected>
+void compare(const std::vector<T>& given, const std::vector<T>& x, const std::vector<T>& y,
+             const Functions& functions, double tolerance, const Expected& expected) {
+    for (size_t i = 0; i < x.size(); ++i) {
+        size_t row = 0;
+        functions(
+            [&](const char* name, auto on_host) {
+                const size_t at = row++ * x.size() + i;
+                const T value = expected(at, T(on_host));
+                const bool close = tolerance > 0 && std::abs(double(given[at]) - double(value)) <=
+                                                        tolerance * (1 + std::abs(double(value)));
+                const bool both_nan = std::isnan(double(given[at])) && std::isnan(double(value));
+                CHECK_MESSAGE((given[at] == value || close || both_nan), std::string(name), "(", +x[i], ", ",
+                              +y[i], ") gave ", +given[at], " and not ", +value);
+            },
+            x[i], y[i]);
+    }
+}
+
 template <class T, class Functions>
 void check_functions(const std::vector<T>& x, const std::vector<T>& y, const Functions& functions,
                      double tolerance) {
-    std::vector<std::string> names;
-    functions([&](const char* name, auto /*value*/) { names.emplace_back(name); }, x[0], y[0]);
-    // Results go out as T, in one kernel for scalars and one for vectors.
-    const auto run = [&]<class Lanes>(Lanes /*tag*/) {
-        constexpr size_t lanes = mk::type_of<Lanes>().lanes();
-        const auto packed = [](const std::vector<T>& values) {
-            std::vector<Lanes> grouped(values.size() / lanes);
-            std::memcpy(grouped.data(), values.data(), values.size() * sizeof(T));
-            return mk::vector<Lanes>(grouped);
-        };
-        mk::vector<Lanes> out(names.size() * x.size() / lanes);
-        mk::kernel("functions", [&](mk::span<const Lanes> a, mk::span<const Lanes> b, mk::span<Lanes> to) {
-            const auto i = mk::global_id();
-            size_t row = 0;
-            functions([&](const char* /*name*/, auto value) { to[row++ * a.size() + i] = value; }, a[i],
-                      b[i]);
-        })(mk::grid(x.size() / lanes), packed(x), packed(y), out);
-        std::vector<T> given(names.size() * x.size());
-        std::memcpy(given.data(), out.to_host().data(), given.size() * sizeof(T));
-        for (size_t i = 0; i < x.size(); ++i) {
-            size_t row = 0;
-            functions(
-                [&](const char* name, auto value) {
-                    const T device = given[row++ * x.size() + i];
-                    const bool close = tolerance > 0 && std::abs(double(device) - double(value)) <=
-                                                            tolerance * (1 + std::abs(double(value)));
-                    const bool both_nan = std::isnan(double(device)) && std::isnan(double(value));
-                    CHECK_MESSAGE((device == T(value) || close || both_nan), std::string(name), "(", +x[i],
-                                  ", ", +y[i], ") gave ", +device, " and not ", +T(value));
-                },
-                x[i], y[i]);
-        }
-    };
-    run(T{});
-    run(mk::vec<T, 4>{});
+    const auto from_host = [](size_t /*at*/, T value) { return value; };
+    compare(on_device<T>(x, y, functions), x, y, functions, tolerance, from_host);
+    compare(on_device<mk::vec<T, 4>>(x, y, functions), x, y, functions, tolerance, from_host);
+}
+
+/// Small and ordinary values, with one in five at an extreme.
+template <class T>
+std::vector<T> with_extremes(unsigned seed) {
+    using limits = std::numeric_limits<T>;
+    const std::array<T, 9> extremes{
+        0, 1, -2, 9e6, -1e20F, limits::infinity(), -limits::infinity(), limits::quiet_NaN(), limits::min()};
+    std::vector<T> values = random_values<T>(512, seed);
+    std::mt19937 engine(seed + 10);
+    for (T& x : values)
+        x = engine() % 5 == 0 ? extremes[engine() % extremes.size()] : engine() % 4 == 0 ? x / 4096 : x;
+    return values;
 }
 
 } // namespace
@@ -70,8 +93,15 @@ TEST_CASE_TEMPLATE("maths functions agree with the host", T, float, double) {
         EMIT(saturate_cast<int8_t>(x * 100));
         // clang-format on
     };
-    check_functions(random_values<T>(32, 1), random_values<T>(32, 2), functions,
-                    sizeof(T) == 4 ? 2e-5 : 1e-12);
+    const double tolerance = sizeof(T) == 4 ? 2e-5 : 1e-12;
+    check_functions(random_values<T>(32, 1), random_values<T>(32, 2), functions, tolerance);
+
+    // No lane may depend on its neighbours.
+    const std::vector<T> x = with_extremes<T>(3);
+    const std::vector<T> y = with_extremes<T>(4);
+    const std::vector<T> alone = on_device<T>(x, y, functions);
+    compare(on_device<mk::vec<T, 16>>(x, y, functions), x, y, functions, tolerance,
+            [&](size_t at, T /*on_host*/) { return alone[at]; });
 }
 
 TEST_CASE_TEMPLATE("integer functions agree with the host", T, int8_t, uint16_t, int32_t, uint64_t) {
@@ -87,6 +117,17 @@ TEST_CASE_TEMPLATE("integer functions agree with the host", T, int8_t, uint16_t,
     x[1] = std::numeric_limits<T>::max();
     x[2] = 0;
     check_functions(x, random_values<T>(32, 2), functions, 0);
+}
+
+TEST_CASE("a large angle or a zero does not spoil the elements beside it") {
+    mk::vector<float> angles(64, 1e-3F);
+    mk::fill(angles.slice(1, 1), 9e6F);
+    const std::vector<float> sines = mk::sin(angles).to_host();
+    CHECK(sines[0] == doctest::Approx(std::sin(1e-3)).epsilon(1e-7));
+    CHECK(sines[1] == doctest::Approx(std::sin(9e6)).epsilon(1e-6));
+    mk::vector<double> bases(64, 1.9);
+    mk::fill(bases.slice(2, 1), 0.0);
+    CHECK(mk::sum(mk::pow(bases, 0.1)) == doctest::Approx(63 * std::pow(1.9, 0.1)).epsilon(1e-13));
 }
 
 TEST_CASE("a negation survives nested min and max") {

@@ -214,9 +214,9 @@ TEST_CASE("widened text means what the driver takes it to mean") {
 
 TEST_CASE("a mistake in a text is the driver's to report, at any size") {
     mk::vector<int> v(large());
-    for (const char* text :
-         {"const int x = 1; x = 2; v[i] = x;", "v[i] = 1", "v[i] = 1.5f % 2;", "v[i] = y;",
-          "{ int y = 1; } v[i] = y;", "v[i] = 1; /*", "v[i] + 1 = 2;", "v[i] = min(1, 2u);"}) {
+    for (const char* text : {"const int x = 1; x = 2; v[i] = x;", "v[i] = 1", "v[i] = 1.5f % 2;", "v[i] = y;",
+                             "{ int y = 1; } v[i] = y;", "v[i] = 1; /*", "v[i] + 1 = 2;", "(v[i] + 0) = 2;",
+                             "v[i] = min(1, 2u);"}) {
         INFO(text);
         mk::meta_kernel k("wrong");
         k.arg("v", v);

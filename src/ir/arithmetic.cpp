@@ -296,6 +296,9 @@ handle builtin(std::string_view name, signature form, std::initializer_list<oper
         ids[k] = convert(r, k < alike ? common : type(kind::int32, common.lanes()), ids[k]);
     if (name == "isnan") // PoCL's takes a vector apart
         return r.wrap(binary(r, operation::not_equal, ids[0], ids[0]));
+    if (name == "step") // Intel's gives 0 for a NaN in a vector
+        return r.wrap(
+            convert(r, common, unary(r, operation::logical_not, binary(r, operation::less, ids[1], ids[0]))));
     switch (form) {
         case signature::real_test: return r.wrap(call_builtin(r, name, {kind::boolean, common.lanes()}, ids));
         case signature::real_to_int: return r.wrap(call_builtin(r, name, {kind::int32, common.lanes()}, ids));

@@ -58,9 +58,9 @@ std::size_t arity(std::string_view name, type t) {
               "floor "
               "log log2 log10 log1p rint round rsqrt sign sin sinh sinpi sqrt tan tanh trunc "))
         return 1;
-    return among(" atan2 copysign fdim fmax fmin fmod hypot max min pow powr step ") ? 2
-           : among(" clamp fma mad mix ")                                            ? 3
-                                                                                     : 0;
+    return among(" atan2 copysign fdim fmax fmin fmod hypot max min pow powr ") ? 2
+           : among(" clamp fma mad mix ")                                       ? 3
+                                                                                : 0;
 }
 
 class lifter {
@@ -161,7 +161,7 @@ private:
     void assignment() {
         name* const variable = find(next().is == token::form::hole ? symbol_in(next().hole) : next().text);
         const bool is_element = variable == nullptr || r_.code[variable->value].op == opcode::buffer;
-        const node_id target = postfix();
+        const node_id target = next().text == "(" ? give_up() : postfix();
         const std::string_view symbol = take().text;
         const infix* const compound =
             symbol.ends_with('=') ? find_infix(symbol.substr(0, symbol.size() - 1)) : nullptr;

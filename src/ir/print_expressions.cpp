@@ -149,7 +149,9 @@ body_printer::text body_printer::computed(node_id id) {
         case opcode::unary:
         case opcode::binary: return operation_text(id);
         case opcode::select: return choice(id);
-        case opcode::builtin: return as_mask(id, {fmt::format("{}({})", code_.text(id), list(inputs))});
+        case opcode::builtin:
+            return as_mask(id,
+                           {fmt::format("{}({})", program_.builtin(code_.text(id), n.type), list(inputs))});
         case opcode::call: return call(id);
         case opcode::in_bounds: {
             const std::string index = expression(inputs[0]).code;

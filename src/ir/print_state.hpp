@@ -32,6 +32,8 @@ public:
     printed_kernel print(const tape& code);
     /// Prints the function, unless it or an equal one has been.
     const printed_function& function(const function_definition& definition);
+    /// The name by which to call a built-in. Where the target's own is faulty, it adds a stand-in.
+    std::string builtin(std::string_view name, type result);
     /// Adds the bounds-checking function, and returns the number of a new site.
     std::size_t check_site(place where);
 

@@ -1,5 +1,6 @@
 // Assembles a program: extensions, structs, functions and the kernel.
 
+#include "ir/mended_maths.hpp"
 #include "ir/print_state.hpp"
 
 #include <fmt/format.h>
@@ -146,6 +147,16 @@ const printed_function& program_printer::function(const function_definition& def
     }
     result.name = known->second;
     return printed_[&definition] = std::move(result);
+}
+
+std::string program_printer::builtin(std::string_view name, type result) {
+    const auto mended =
+        (options.features & feature::pocl) != 0 ? mended_for_pocl(name, result) : std::nullopt;
+    if (!mended)
+        return std::string(name);
+    if (text_by_name_.emplace(mended->name, mended->source).second)
+        functions_.add(mended->source);
+    return mended->name;
 }
 
 std::size_t program_printer::check_site(place where) {

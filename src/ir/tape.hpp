@@ -95,6 +95,7 @@ namespace feature {
 inline constexpr unsigned ptx = 1;         ///< inline PTX
 inline constexpr unsigned whole_warps = 2; ///< PTX, and groups made of whole warps
 inline constexpr unsigned oclgrind = 4;
+inline constexpr unsigned pocl = 8;
 } // namespace feature
 
 /// Has no padding, since tapes are hashed and compared as bytes. Its operands and text end where the next

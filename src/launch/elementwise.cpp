@@ -98,7 +98,7 @@ private:
                 return r_.bind_value(n.type, &bound_.bytes[bound_.slots[n.data].offset], code_.text(id));
             case opcode::buffer: return bind_slice(id, 0, bound_.slots[n.data].count, input);
             case opcode::size_of: return number(bound_.slots[code_[code_.operand(id, 0)].data].count, "size");
-            case opcode::work_item:
+            case opcode::work_item: // the interior has only global ids 0 and 1
                 return binary(r_, operation::add, at_[n.data],
                               number(inside_.first_ids()[n.data], "first_id"));
             case opcode::end: return r_.close();

@@ -16,7 +16,7 @@ using part = printed_parameter::part;
 
 unsigned features_for(const device_state& on, const grid& over) {
     if (!on.is_nvidia)
-        return on.info.platform == "Oclgrind" ? feature::oclgrind : 0;
+        return on.info.platform == "Oclgrind" ? feature::oclgrind : on.is_pocl_cpu ? feature::pocl : 0;
     return feature::ptx |
            (over.has_group() && items_in(over.group_size()) % skeleton::warp::size == 0 ? feature::whole_warps
                                                                                         : 0);

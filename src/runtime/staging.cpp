@@ -34,6 +34,7 @@ public:
         if (on.staging.host == nullptr)
             on.staging = make_pinned(on, 2 * max_batch_bytes);
         pinned_ = on.staging.host;
+        status_ = on.handle.finish(); // or else the threads would spin until earlier kernels end
     }
 
     /// Returns the error of a step, after which no step has run.

@@ -3,14 +3,24 @@
 #include "skeletons/radix.hpp"
 
 namespace metakern::detail {
+namespace {
 
-unsigned radix_sort(const sort_request& request, unsigned from, type key, bool descending) {
+std::optional<unsigned> in_tiles(const skeleton::radix_job& job) {
+    return uses_tiles(skeleton::schedule_of(job.on)) ? radix_sort_in_tiles(job) : std::nullopt;
+}
+
+} // namespace
+
+unsigned radix_sort(const sort_request& request, type key, bool descending) {
     if (request.size < 2)
-        return from;
-    const skeleton::radix_job job{request, *queue_choice::current(), from, key, descending};
-    const std::optional<unsigned> side =
-        uses_tiles(skeleton::schedule_of(job.on)) ? radix_sort_in_tiles(job) : std::nullopt;
-    return side ? *side : from == 2 ? from : radix_sort_in_chunks(job);
+        return 0;
+    const skeleton::radix_job job{request, *queue_choice::current(), 0, key, descending};
+    const std::optional<unsigned> side = in_tiles(job);
+    return side ? *side : radix_sort_in_chunks(job);
+}
+
+std::optional<unsigned> radix_sort_from_source(const sort_request& request, type key, bool descending) {
+    return in_tiles({request, *queue_choice::current(), sort_request::source, key, descending});
 }
 
 } // namespace metakern::detail

@@ -8,12 +8,15 @@
 #include <metakern/algorithm/search.hpp>
 #include <metakern/views.hpp>
 
+#include <optional>
+
 namespace metakern {
 namespace detail {
 
 /// Elements on two sides, between which a sort's passes go back and forth: 0 is the user's range, 1 the
-/// spare. A radix sort can start from side 2, which it only reads.
+/// spare. A third side, if any, is only read.
 struct sort_request {
+    static constexpr unsigned source = 2;
     std::size_t size;
     type element;
     function_ref<handle(unsigned side, const position&)> load;
@@ -22,9 +25,10 @@ struct sort_request {
 
 /// Whether the merge sort needs so few passes that it beats a radix sort of such keys.
 bool merging_is_quicker(const sort_request& request, std::size_t key_bytes);
-/// Sorts by the element's first scalar, from side 0 or 2. Returns the side that holds the result, or 2 if
-/// this device's sort cannot start there.
-unsigned radix_sort(const sort_request& request, unsigned from, type key, bool descending);
+/// Sorts by the element's first scalar. Returns the side that holds the result.
+unsigned radix_sort(const sort_request& request, type key, bool descending);
+/// The same, reading the source in place. Returns nothing, and does nothing, where the device's sort cannot.
+std::optional<unsigned> radix_sort_from_source(const sort_request& request, type key, bool descending);
 /// Whether the comparator has captured the memory that is being sorted.
 bool order_reads_elements(const sort_request& request, combiner less);
 void merge_sort(const sort_request& request, combiner less);
@@ -47,7 +51,7 @@ bool sort_either_side(const View& view, const Spare& spare, const Compare& compa
     using T = typename View::value_type;
     const auto load = [&](unsigned side, const position& i) {
         if constexpr (sizeof...(Source) == 1) {
-            if (side == 2)
+            if (side == sort_request::source)
                 return load_at(source..., i).metakern_node;
         }
         return (side == 0 ? load_at(view, i) : load_at(spare, i)).metakern_node;
@@ -59,14 +63,13 @@ bool sort_either_side(const View& view, const Spare& spare, const Compare& compa
     if constexpr (number<Key> &&
                   (is_standard<Compare, std::less, Key> || is_standard<Compare, std::greater, Key>)) {
         if (!merging_is_quicker(request, sizeof(Key))) {
-            const auto from = [&](unsigned side) {
-                return radix_sort(request, side, metakern::type_of<Key>(),
-                                  is_standard<Compare, std::greater, Key>);
-            };
-            if (const unsigned side = sizeof...(Source) == 1 ? from(2) : 2; side != 2)
-                return side == 1;
+            constexpr bool descending = is_standard<Compare, std::greater, Key>;
+            if constexpr (sizeof...(Source) == 1) {
+                if (const auto side = radix_sort_from_source(request, metakern::type_of<Key>(), descending))
+                    return *side == 1;
+            }
             (metakern::copy(source, view), ...);
-            return from(0) == 1;
+            return radix_sort(request, metakern::type_of<Key>(), descending) == 1;
         }
     } else if constexpr (!std::is_empty_v<Compare> && sizeof...(Source) == 0) {
         if (order_reads_elements(request, traced_order<T>(compare, key_of))) {
