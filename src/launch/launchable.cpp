@@ -30,27 +30,28 @@ void launchable::set_buffer(cl_uint index, storage* memory, submission& command)
 }
 
 void launchable::enqueue(queue_state& on, submission& command, const geometry& cut, cl::Event* done) {
-    if (on.context->device.runs_kernels_singly)
+    const device_state& device = on.context->device;
+    if (device.runs_kernels_singly)
         command.claim(program->last_queue);
+    // Groups of many work-items are short, and come and go too fast to crowd the host out.
+    const nd_range& bulk = cut.ranges[0];
+    const bool spares_a_core =
+        device.is_pocl_cpu && device.info.compute_units > 1 &&
+        items_in(bulk.size) <
+            std::max<std::size_t>(device.info.compute_units, items_in(bulk.group) > 1 ? brief_items : 0);
+    cl::Event event;
     for (unsigned k = 0; k < cut.count; ++k) {
         const nd_range& r = cut.ranges[k];
         const cl_int status = clEnqueueNDRangeKernel(
             on.handle(), handle(), cut.dimensions, r.origin.data(), r.size.data(), r.group.data(), 0, nullptr,
-            done != nullptr && k + 1 == cut.count ? &(*done)() : nullptr);
+            (done != nullptr || spares_a_core) && k + 1 == cut.count ? &event() : nullptr);
         if (status != CL_SUCCESS)
             throw_status(
                 status, fmt::format("launch {} in groups of {} work-items", printed.name, items_in(r.group)));
     }
-    const device_state& device = on.context->device;
-    if (device.is_pocl_cpu) {
-        // Groups of many work-items are short, and come and go too fast to crowd the host out.
-        const nd_range& bulk = cut.ranges[0];
-        on.spares_a_core.store(device.info.compute_units > 1 &&
-                                   items_in(bulk.size) <
-                                       std::max<std::size_t>(device.info.compute_units,
-                                                             items_in(bulk.group) > 1 ? brief_items : 0),
-                               std::memory_order_relaxed);
-    }
+    if (done != nullptr)
+        *done = event;
+    on.brief_launch = spares_a_core ? std::move(event) : cl::Event();
     process_counters().launches.fetch_add(1, std::memory_order_relaxed);
 }
 

@@ -135,14 +135,14 @@ bool watch(std::chrono::microseconds limit, function_ref<bool()> done) {
 
 void queue_state::finish() {
     constexpr std::string_view what = "finish the queue's work";
-    if (spares_a_core.load(std::memory_order_relaxed) && spares_a_core.exchange(false)) {
-        cl::Event marker;
-        check(handle.enqueueMarkerWithWaitList(nullptr, &marker), what);
+    std::unique_lock lock(context->submit);
+    const cl::Event last = std::move(brief_launch);
+    lock.unlock();
+    if (last() != nullptr) {
         check(handle.flush(), what);
         // Not for long, since the kernel may want that core after all.
-        if (watch(std::chrono::microseconds(100),
-                  [&] { return marker.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE; }))
-            return;
+        watch(std::chrono::microseconds(100),
+              [&] { return last.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() <= CL_COMPLETE; });
     }
     check(handle.finish(), what);
 }

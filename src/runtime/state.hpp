@@ -140,8 +140,9 @@ struct queue_state : counted {
 
     std::mutex workspace_mutex;
     std::vector<std::unique_ptr<workspace>> idle_workspaces;
-    /// Whether the last launch left a core of a CPU device idle, on which the host may watch for its end.
-    std::atomic<bool> spares_a_core = false;
+    /// The last launch, if it left a core of a CPU device idle, on which the host may watch for its end.
+    /// Guarded by the context's lock.
+    cl::Event brief_launch;
     std::mutex staging_mutex;
     pinned_block staging; ///< made on first use
 };
