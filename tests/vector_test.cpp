@@ -83,7 +83,7 @@ TEST_CASE("an allocation over the limit states the request and the limit") {
 }
 
 TEST_CASE("a large transfer arrives whole, at any offset") {
-    for (const size_t n : {size_t{1} << 23U, size_t{43000003}}) {
+    for (const size_t n : {size_t{24} << 20U, size_t{43000003}}) {
         const auto host = random_values<uint8_t>(scaled(n));
         mk::vector<uint8_t> v(host.size() + 7, 1);
         mk::copy(host, v.slice(5, host.size()));

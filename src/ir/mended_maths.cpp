@@ -17,7 +17,7 @@ std::string apart_from_large_angles(std::string_view builtin, const std::string&
                        t.name(), name, builtin, type(kind::int32, t.lanes()).name());
 }
 
-/// With AVX-512, a zero, infinity or NaN among eight doubles gives PoCL 3.1 wrong powers, and endless
+/// With AVX-512, a zero, infinity or NaN among eight doubles gives PoCL 3.1 and 5 wrong powers, and endless
 /// remainders.
 std::string in_fours(std::string_view builtin, const std::string& name, type t, kind second) {
     std::string parts;

@@ -4,7 +4,6 @@
 #include "runtime/timeline.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <future>
 #include <thread>
@@ -15,10 +14,12 @@ namespace {
 /// Threads copy pieces of this size. The driver moves a batch of them at once, since each of its calls is
 /// dear.
 constexpr std::size_t piece_bytes = std::size_t{512} << 10U;
-constexpr std::size_t max_batch_bytes = std::size_t{8} << 20U;
+constexpr std::size_t batch_bytes = std::size_t{8} << 20U;
 /// Another thread starts only while this much is left, which takes longer to copy than the thread to start.
 constexpr std::size_t least_shared_bytes = std::size_t{6} << 20U;
 constexpr unsigned max_threads = 8;
+/// Below this, the threads start too late to beat the driver.
+constexpr std::size_t least_staged_bytes = std::size_t{20} << 20U;
 
 /// Batches pass through the two halves of the queue's pinned memory in turn, so that threads copy in one
 /// while the driver works on the other.
@@ -28,11 +29,9 @@ public:
 
     /// Each batch is filled, copied piece by piece, and drained.
     relay(queue_state& on, std::size_t bytes, step fill, step copy, step drain)
-        : lock_(on.staging_mutex), bytes_(bytes),
-          batch_bytes_(std::clamp(std::bit_ceil(bytes / 4), piece_bytes, max_batch_bytes)), fill_(fill),
-          copy_(copy), drain_(drain) {
+        : lock_(on.staging_mutex), bytes_(bytes), fill_(fill), copy_(copy), drain_(drain) {
         if (on.staging.host == nullptr)
-            on.staging = make_pinned(on, 2 * max_batch_bytes);
+            on.staging = make_pinned(on, 2 * batch_bytes);
         pinned_ = on.staging.host;
         status_ = on.handle.finish(); // or else the threads would spin until earlier kernels end
     }
@@ -67,11 +66,11 @@ private:
         if (threads > 1 && next_ + least_shared_bytes <= bytes_)
             others = std::async([&] { work(threads - 1); });
         for (std::size_t first = 0; (first = next_.fetch_add(piece_bytes)) < bytes_;) {
-            const std::size_t batch = first / batch_bytes_;
-            const std::size_t start = batch * batch_bytes_;
-            const std::size_t length = std::min(batch_bytes_, bytes_ - start);
+            const std::size_t batch = first / batch_bytes;
+            const std::size_t start = batch * batch_bytes;
+            const std::size_t length = std::min(batch_bytes, bytes_ - start);
             half& own = halves_[batch % 2];
-            std::byte* const pinned = pinned_ + batch % 2 * batch_bytes_;
+            std::byte* const pinned = pinned_ + batch % 2 * batch_bytes;
             if (first == start) {
                 wait_for(own.drained, batch / 2);
                 take(fill_, start, length, pinned);
@@ -89,7 +88,7 @@ private:
     }
 
     std::lock_guard<std::mutex> lock_;
-    std::size_t bytes_, batch_bytes_;
+    std::size_t bytes_;
     step fill_, copy_, drain_;
     std::byte* pinned_;
     std::array<half, 2> halves_;
@@ -104,7 +103,7 @@ constexpr auto nothing = [](std::size_t /*first*/, std::size_t /*count*/, std::b
 } // namespace
 
 bool staging_pays(const queue_state& on, const void* host, std::size_t bytes) {
-    return bytes >= max_batch_bytes && !on.context->device.info.shares_host_memory && !is_pinned(host);
+    return bytes >= least_staged_bytes && !on.context->device.info.shares_host_memory && !is_pinned(host);
 }
 
 cl_int write_staged(queue_state& on, const cl::Buffer& target, std::size_t offset, std::size_t bytes,
