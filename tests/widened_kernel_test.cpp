@@ -203,6 +203,8 @@ TEST_CASE("widened text means what the driver takes it to mean") {
           "999999);",
           "float x = b[i] * gain - 1e1f; out[i] = clamp(floor(fabs(x)), .5f, 40.f) * 2 + /* 3 * */ 1.5;",
           "if (i < 1 || i >= n - 1) return; else { long d = a[i + 1]; d -= a[i - 1]; out[i] = d; }",
+          "size_t k = i; int back = -3; if (k + back < n - 5) out[k] = a[k + back]; else out[k] = (k - 9) / "
+          "2;",
           "if (i > 4) out[n - 1 - i] = a[min(i + 2, n - 1)] + a[0]; else out[n - 1 - i] = i;"})
         check_text(id + text, true);
     for (const char* text :

@@ -444,11 +444,35 @@ val<T> argument(const T& value, std::string_view name = {}) {
     return val<T>(detail::argument(name, type_of<T>(), &value));
 }
 
+namespace detail {
+
+/// Converts to a field's type as an assignment does, where braces would refuse to narrow.
+template <number From>
+struct narrowing {
+    From value;
+    template <number To>
+    constexpr operator To() const {
+        return static_cast<To>(value);
+    }
+};
+
+template <class Part>
+constexpr auto as_field(const Part& part) {
+    if constexpr (number<Part>)
+        return narrowing<Part>{part};
+    else
+        return part;
+}
+
+} // namespace detail
+
 /// A struct, pair, tuple or vec from its parts, on the device if any part is there.
 template <storable T, expression... Parts>
 auto make(const Parts&... parts) {
     if constexpr (detail::on_device<Parts...>) {
         return val<T>(detail::compose_as<T>(parts...));
+    } else if constexpr (detail::lane_count<T> == 1 && std::is_aggregate_v<T>) {
+        return T{detail::as_field(static_cast<detail::plain_t<Parts>>(parts))...};
     } else if constexpr (detail::lane_count<T> == 1) {
         return T{static_cast<detail::plain_t<Parts>>(parts)...};
     } else {

@@ -9,7 +9,7 @@
 namespace metakern::detail {
 namespace {
 
-/// No value beyond this is followed, so that differences cannot overflow.
+/// No value beyond this is compared, so that differences cannot overflow.
 constexpr std::int64_t limit = std::int64_t{1} << 61U;
 
 /// The last node of the block that `opener` opens.
@@ -60,20 +60,32 @@ bool interior::confine(const affine& x, std::int64_t low, std::int64_t high) {
         return true;
     std::size_t& begin = by_rows ? window_.row : window_.col;
     std::size_t& count = by_rows ? window_.extent.rows : window_.extent.cols;
-    const auto steps = [&](bool falling, std::size_t at_most) {
-        return std::min(std::size_t((falling ? least - low : high - most) / std::abs(slope)), at_most);
-    };
-    const std::size_t before = steps(slope > 0, middle - begin);
-    count = before + 1 + steps(slope < 0, begin + count - 1 - middle);
+    const auto down = std::size_t((least - low) / std::abs(slope));
+    const auto up = std::size_t((high - most) / std::abs(slope));
+    const std::size_t before = std::min(slope > 0 ? down : up, middle - begin);
+    count = before + 1 + std::min(slope > 0 ? up : down, begin + count - 1 - middle);
     begin = middle - before;
     return true;
+}
+
+/// A position that wraps early on is data, as in a hash, and not worth shrinking the window for.
+bool interior::keep_from_wrapping(const affine& x, type t) {
+    const bool is_signed = t.is_signed_integer();
+    const std::int64_t high =
+        t.size() == 8 ? limit : (std::int64_t{1} << (8 * t.size() - (is_signed ? 1 : 0))) - 1;
+    const window before = window_;
+    if (confine(x, is_signed ? -high : 0, high) && 4 * window_.extent.size() >= 3 * before.extent.size())
+        return true;
+    window_ = before;
+    return false;
 }
 
 /// Tests of arguments alone stay undecided, since their values must not pick the kernel.
 std::optional<bool> interior::compare(operation op, node_id left, node_id right) {
     const std::optional<affine>& a = facts_[left].value;
     const std::optional<affine>& b = facts_[right].value;
-    if (!a || !b || a->plus(*b, -1).is_constant())
+    if (!a || !b || a->plus(*b, -1).is_constant() || !keep_from_wrapping(*a, code_[left].type) ||
+        !keep_from_wrapping(*b, code_[left].type))
         return std::nullopt;
     const affine ahead = a->plus(*b, -1);
     const std::int64_t middle = ahead.from(whole_.extent.rows / 2, whole_.extent.cols / 2).base;
@@ -115,27 +127,23 @@ void interior::decide(node_id id) {
     }
 }
 
-/// A value counts as linear only where it does not wrap.
+/// Values are followed modulo 2^64, so a narrower one is linear only where it does not wrap.
 void interior::follow_integer(node_id id) {
     const node& n = code_[id];
     std::optional<affine> x = as_affine(code_, bound_, id, [&](node_id operand) {
         const std::optional<affine>& known = facts_[operand].value;
         return known ? &*known : nullptr;
     });
+    if (n.op == opcode::unary && operation(n.data) == operation::negate) {
+        if (const std::optional<affine>& known = facts_[code_.operand(id, 0)].value)
+            x = affine().plus(*known, -1);
+    }
     if (n.op == opcode::size_of)
         x = affine{std::int64_t(bound_.slots[code_[code_.operand(id, 0)].data].count)};
     if (n.op == opcode::work_item)
         x = n.data == 0 ? affine{std::int64_t(whole_.col), 0, 1} : affine{std::int64_t(whole_.row), 1, 0};
-    const bool is_signed = n.type.is_signed_integer();
-    const std::int64_t high =
-        n.type.size() == 8 ? limit : (std::int64_t{1} << (8 * n.type.size() - (is_signed ? 1 : 0))) - 1;
-    // A position that wraps early on is data, as in a hash, and not worth shrinking the window for.
-    const window before = window_;
-    if (x && confine(*x, is_signed ? -high : 0, high) &&
-        4 * window_.extent.size() >= 3 * before.extent.size())
+    if (x && (n.type.size() == 8 || keep_from_wrapping(*x, n.type)))
         facts_[id].value = x;
-    else
-        window_ = before;
 }
 
 bool interior::study_value(node_id id) {

@@ -18,7 +18,7 @@ class interior {
 public:
     /// What holds of one node all over the window.
     struct facts {
-        std::optional<affine> value;
+        std::optional<affine> value;    ///< of an integer, modulo 2^64
         std::optional<bool> truth;      ///< of a branch: whether its block runs
         std::optional<node_id> same_as; ///< the operand that it comes down to
         bool varies = false;            ///< from one work-item to the next
@@ -45,6 +45,7 @@ private:
     void decide(node_id id);
     std::optional<bool> compare(operation op, node_id left, node_id right);
     bool confine(const affine& x, std::int64_t low, std::int64_t high);
+    bool keep_from_wrapping(const affine& x, type t);
     bool mark_needed(node_id first);
     bool check_accesses();
 

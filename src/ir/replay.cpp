@@ -253,9 +253,9 @@ private:
         }
         std::vector<std::pair<node_id, node_id>> writes;
         for (unsigned k = 0; k < lanes_; ++k) {
-            std::vector<node_id> scalars;
-            for (const node_id x : fields)
-                scalars.push_back(swizzle(r_, x, std::array{k}));
+            std::vector<node_id> scalars = fields;
+            for (node_id& x : scalars)
+                x = swizzle(r_, x, std::array{k});
             std::span<const node_id> rest(scalars);
             writes.emplace_back(r_.add({opcode::load, t}, {array, lane(index, k)}),
                                 gather_leaves(r_, t, 1, rest).node);
