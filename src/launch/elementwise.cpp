@@ -48,7 +48,14 @@ public:
     }
 
 private:
+    /// Accesses share their pitches and starts where those are equal.
     node_id number(std::size_t value, std::string_view name) {
+        for (const binding& slot : r_.bound.slots) {
+            if (slot.is == binding::form::value && slot.element == kind::uint64 &&
+                r_.code.text(slot.node) == name &&
+                scalar_bits(kind::uint64, &r_.bound.bytes[slot.offset]) == value)
+                return slot.node;
+        }
         return r_.bind_value(kind::uint64, &value, name);
     }
 
@@ -100,7 +107,7 @@ private:
             case opcode::size_of: return number(bound_.slots[code_[code_.operand(id, 0)].data].count, "size");
             case opcode::work_item: // the interior has only global ids 0 and 1
                 return binary(r_, operation::add, at_[n.data],
-                              number(inside_.first_ids()[n.data], "first_id"));
+                              number(inside_.first_ids()[n.data], n.data == 0 ? "first_x" : "first_y"));
             case opcode::end: return r_.close();
             default: break;
         }
@@ -119,21 +126,17 @@ private:
     std::array<node_id, 2> at_; ///< by the grid's dimension
 };
 
-/// Whether the map's kernel is within the device's limits. Each access may become a slice with a start and a
-/// pitch, and the skeleton repeats the body.
-bool fits(const tape& code, const interior& inside, const device_info& on) {
-    std::size_t argument_bytes = 128;
-    for (node_id id = 0; id < code.size(); ++id) {
-        const opcode op = code[id].op;
-        if (!inside[id].needed)
-            continue;
-        if (op == opcode::load || op == opcode::buffer ||
-            (op == opcode::store && code[code.operand(id, 0)].op == opcode::load))
-            argument_bytes += 32;
-        else if (op == opcode::argument || op == opcode::size_of || op == opcode::work_item)
-            argument_bytes += std::max<std::size_t>(2 * code[id].type.size(), 8);
-    }
-    return argument_bytes <= on.max_argument_bytes && code.size() <= max_nodes;
+/// Whether the device takes the arguments of the map, which has a slice for each access.
+bool fits(const recorder& kernel, const interior& inside, const device_info& on) {
+    const scoped_call trial(begin_call());
+    const position anywhere(trial->trace.wrap(trial->trace.add({opcode::input, kind::uint64})));
+    map_body(kernel, inside, anywhere, anywhere).record();
+    std::size_t bytes = 128; // for the skeleton's own
+    for (const binding& slot : trial->trace.bound.slots)
+        bytes += slot.is == binding::form::value && slot.element.size() <= 8
+                     ? 8
+                     : 16 + (slot.buffer ? 0 : slot.element.size());
+    return bytes <= on.max_argument_bytes;
 }
 
 /// What lies above, below, left and right of the window, less what is empty.
@@ -169,7 +172,8 @@ std::optional<std::vector<grid>> run_interior(call_state& call, const grid& over
                           {first_row, over.origin()[0], {over.size()[1], over.size()[0]}});
     const shape extent = inside.found().extent;
     std::vector<grid> rest = parts_around(inside.found(), over);
-    if (extent.size() < least * (2 + rest.size()) / 2 || !fits(r.code, inside, call.on->device().info()))
+    if (extent.size() < least * (2 + rest.size()) / 2 || r.code.size() > max_nodes ||
+        !fits(r, inside, call.on->device().info()))
         return std::nullopt;
     const queue_choice choice(call.on);
     map_positions(kernel.name, extent, overlap::benign,

@@ -170,7 +170,8 @@ void reduce_rows_on_gpu(const reduction& job) {
     const std::size_t group = job.c.plan().group_size;
     const bool flat = job.extent.rows == 1;
     const bool split = t.parts > 1;
-    job.c.keep_inputs_in_cache();
+    if (flat) // it halves the speed of short rows
+        job.c.keep_inputs_in_cache();
     const position cols = argument(job.extent.cols, flat ? "size" : "cols");
     const position head = flat ? argument(t.head, "head") : position(literal(0U));
     const position parts = argument(t.parts, "parts");
