@@ -14,8 +14,7 @@ size_t large() {
 /// Whether the launch has a kernel with the parameters of the map skeleton.
 bool ran_as_map(const auto& launch) {
     const std::string source = mk::source_of(launch);
-    return contains(source, "ulong size") || contains(source, "units_per_item") ||
-           contains(source, "row_tiles");
+    return contains(source, "ulong chunk") || contains(source, "units_per_item") || contains(source, "tiles");
 }
 
 bool widens() {
