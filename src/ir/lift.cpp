@@ -1,6 +1,7 @@
 #include "ir/lift.hpp"
 
 #include "ir/arithmetic.hpp"
+#include "ir/operator_forms.hpp"
 #include "ir/tokens.hpp"
 
 #include <metakern/control.hpp>
@@ -15,34 +16,11 @@ using enum operation;
 /// Deeper nesting is left to the driver, so that the stack cannot overflow.
 constexpr unsigned max_depth = 64;
 
-struct infix {
-    std::string_view symbol;
-    operation op;
-    unsigned level; ///< higher binds tighter
-};
-
-constexpr std::array<infix, 18> infixes{{{"||", logical_or, 1},
-                                         {"&&", logical_and, 2},
-                                         {"|", bit_or, 3},
-                                         {"^", bit_xor, 4},
-                                         {"&", bit_and, 5},
-                                         {"==", equal, 6},
-                                         {"!=", not_equal, 6},
-                                         {"<", less, 7},
-                                         {"<=", less_equal, 7},
-                                         {">", greater, 7},
-                                         {">=", greater_equal, 7},
-                                         {"<<", shift_left, 8},
-                                         {">>", shift_right, 8},
-                                         {"+", add, 9},
-                                         {"-", subtract, 9},
-                                         {"*", multiply, 10},
-                                         {"/", divide, 10},
-                                         {"%", remainder, 10}}};
-
-const infix* find_infix(std::string_view symbol) {
-    const auto* found = std::ranges::find(infixes, symbol, &infix::symbol);
-    return found == infixes.end() ? nullptr : found;
+/// The operation of two operands that has this symbol; else operation::none.
+operation infix_named(std::string_view symbol) {
+    const auto* found = std::ranges::find(operator_forms.begin() + std::size_t(add), operator_forms.end(),
+                                          symbol, &operator_form::symbol);
+    return found == operator_forms.end() ? none : operation(found - operator_forms.begin());
 }
 
 /// How many operands a function takes, if they and its result all have one type; else 0.
@@ -55,8 +33,7 @@ std::size_t arity(std::string_view name, type t) {
     if (!t.is_float())
         return 0;
     if (among(" acos acosh asin asinh atan atanh cbrt ceil cos cosh cospi erf erfc exp exp2 exp10 expm1 fabs "
-              "floor "
-              "log log2 log10 log1p rint round rsqrt sign sin sinh sinpi sqrt tan tanh trunc "))
+              "floor log log2 log10 log1p rint round rsqrt sign sin sinh sinpi sqrt tan tanh trunc "))
         return 1;
     return among(" atan2 copysign fdim fmax fmin fmod hypot max min pow powr ") ? 2
            : among(" clamp fma mad mix ")                                       ? 3
@@ -163,14 +140,14 @@ private:
         const bool is_element = variable == nullptr || r_.code[variable->value].op == opcode::buffer;
         const node_id target = next().text == "(" ? give_up() : postfix();
         const std::string_view symbol = take().text;
-        const infix* const compound =
-            symbol.ends_with('=') ? find_infix(symbol.substr(0, symbol.size() - 1)) : nullptr;
+        const operation compound =
+            symbol.ends_with('=') ? infix_named(symbol.substr(0, symbol.size() - 1)) : none;
         const bool writable =
             is_element ? target > count_ && r_.code[target].op == opcode::load && !is_read_only(target)
                        : !variable->is_const && variable->block == r_.block();
-        if (!writable || (symbol != "=" && (compound == nullptr || compound->op >= equal)))
+        if (!writable || (symbol != "=" && (compound == none || compound >= equal)))
             return void(give_up());
-        const node_id value = symbol == "=" ? expression() : combine(compound->op, target, expression());
+        const node_id value = symbol == "=" ? expression() : combine(compound, target, expression());
         if (is_element)
             r_.add({opcode::store}, {target, assigned(r_.type_of(target), value)});
         else
@@ -214,7 +191,7 @@ private:
     }
 
     node_id expression() {
-        node_id x = ++depth_ > max_depth ? give_up() : operators(1);
+        node_id x = ++depth_ > max_depth ? give_up() : operators(precedence::conditional);
         if (accept("?")) {
             const node_id a = scalar(expression());
             expect(":");
@@ -227,12 +204,12 @@ private:
         return x;
     }
 
-    node_id operators(unsigned level) {
+    /// Reads operands and the operators between them, while those bind tighter than `outer`.
+    node_id operators(precedence outer) {
         node_id x = prefix();
-        for (const infix* found = nullptr;
-             (found = find_infix(next().text)) != nullptr && found->level >= level;) {
+        for (operation op = none; (op = infix_named(next().text)) != none && form_of(op).level < outer;) {
             take();
-            x = combine(found->op, x, operators(found->level + 1));
+            x = combine(op, x, operators(form_of(op).level));
         }
         return x;
     }

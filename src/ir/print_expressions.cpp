@@ -15,22 +15,6 @@ constexpr std::string_view items_in_group = "get_local_size(0) * get_local_size(
 constexpr unsigned max_nesting = 1000;
 constexpr std::size_t max_expression_chars = std::size_t{1} << 20U;
 
-struct operator_form {
-    std::string_view symbol;
-    precedence level;
-};
-
-constexpr std::array<operator_form, 22> operator_forms{{
-    {"", precedence::postfix},      {"-", precedence::prefix},    {"~", precedence::prefix},
-    {"!", precedence::prefix},      {"+", precedence::sum},       {"-", precedence::sum},
-    {"*", precedence::product},     {"/", precedence::product},   {"%", precedence::product},
-    {"&", precedence::bit_and},     {"|", precedence::bit_or},    {"^", precedence::bit_xor},
-    {"<<", precedence::shift},      {">>", precedence::shift},    {"==", precedence::equality},
-    {"!=", precedence::equality},   {"<", precedence::relation},  {"<=", precedence::relation},
-    {">", precedence::relation},    {">=", precedence::relation}, {"&&", precedence::logical_and},
-    {"||", precedence::logical_or},
-}};
-
 /// The loosest operand that needs no parentheses. It is tighter than C demands where compilers warn.
 precedence loosest_operand(precedence level) {
     switch (level) {
@@ -74,10 +58,6 @@ std::string swizzle_suffix(std::uint64_t packed, unsigned count, unsigned source
 }
 
 } // namespace
-
-std::string_view operator_symbol(operation op) {
-    return operator_forms[std::size_t(op)].symbol;
-}
 
 body_printer::text body_printer::expression(node_id id) {
     const opcode op = code_[id].op;
@@ -192,7 +172,7 @@ body_printer::text body_printer::operation_text(node_id id) {
              : op == operation::logical_or  ? operation::bit_or
              : op == operation::logical_not ? operation::bit_not
                                             : op;
-    const auto [symbol, level] = operator_forms[std::size_t(op)];
+    const auto [symbol, level] = form_of(op);
     if (n.op == opcode::unary) {
         const std::string inner = within(inputs[0], precedence::prefix);
         return {inner[0] == '-' ? fmt::format("{}({})", symbol, inner) : fmt::format("{}{}", symbol, inner),

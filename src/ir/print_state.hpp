@@ -2,6 +2,7 @@
 
 // The printer's parts: a program holds functions, each printed by a body_printer.
 
+#include "ir/operator_forms.hpp"
 #include "ir/plan.hpp"
 #include "ir/printer.hpp"
 #include "ir/spelling.hpp"
@@ -54,23 +55,6 @@ private:
     std::set<const function_definition*> surveyed_, called_by_name_;
 
     std::vector<place> check_places_;
-};
-
-/// C's precedence levels, tightest first.
-enum class precedence : std::uint8_t {
-    postfix,
-    prefix,
-    product,
-    sum,
-    shift,
-    relation,
-    equality,
-    bit_and,
-    bit_xor,
-    bit_or,
-    logical_and,
-    logical_or,
-    conditional
 };
 
 /// Prints the parameters and statements of one kernel or function.
@@ -150,7 +134,5 @@ private:
 };
 
 inline constexpr std::string_view fault_name = "mk_fault";
-
-std::string_view operator_symbol(operation op);
 
 } // namespace metakern::detail

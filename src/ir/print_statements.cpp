@@ -302,7 +302,7 @@ void body_printer::store(node_id id) {
     }
     const std::string right =
         op == operation::none ? expression(value).code : beside(value, to, precedence::conditional);
-    line(fmt::format("{} {}= {};", target(to).code, operator_symbol(op), right));
+    line(fmt::format("{} {}= {};", target(to).code, form_of(op).symbol, right));
 }
 
 void body_printer::open_block(node_id id) {
