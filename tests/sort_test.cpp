@@ -117,6 +117,36 @@ TEST_CASE("merge is stable") {
     }
 }
 
+TEST_CASE("merge is stable whatever the length of the stretches that come from one range") {
+    const auto by_key = [](auto a, auto b) { return a >> 20 < b >> 20; };
+    const size_t n = scaled(30011);
+    for (const uint32_t keys : {1U, 7U, 200U, 800U, 1700U, 4000U}) {
+        CAPTURE(keys);
+        const auto run = [&](uint32_t side) {
+            const auto noise = random_values<uint32_t>(n, side + 1);
+            return stably_sorted(
+                tabulate(n, [&](size_t i) { return noise[i] % keys << 20U | side << 19U | uint32_t(i); }),
+                by_key);
+        };
+        const auto a = run(0);
+        const auto b = run(1);
+        std::vector<uint64_t> expected(2 * n);
+        std::merge(a.begin(), a.end(), b.begin(), b.end(), expected.begin(), by_key);
+        const mk::vector<uint64_t> backwards(std::vector<uint64_t>(b.rbegin(), b.rend()));
+        mk::vector<uint64_t> out(2 * n);
+        mk::merge(mk::vector(a), mk::reversed(backwards), out, by_key);
+        CHECK(out.to_host() == expected);
+    }
+}
+
+TEST_CASE("a merge of ranges that are not sorted loses no element") {
+    const auto host = random_values<int>(scaled(50021));
+    const mk::vector<int> v(host);
+    mk::vector<int> out(host.size());
+    mk::merge(v.slice(0, v.size() / 3), v.slice(v.size() / 3, v.size() - v.size() / 3), out);
+    CHECK(stably_sorted(out.to_host()) == stably_sorted(host));
+}
+
 TEST_CASE("keys that agree in some of their bytes are sorted by the rest") {
     const auto noise = random_values<uint64_t>(scaled(150001));
     for (const uint64_t mask : {0xFFUL, 0xFF0000UL, 0x100000000UL, 0xFFFF00000000FF00UL, 0UL}) {

@@ -26,16 +26,37 @@ private:
     bool flat_;
 };
 
+/// Evaluates `steps` packets, `stride` columns apart. None may hold the first column, if that differs.
+void evaluate_steps(call& c, const fragment& body, const position& row, const position& first,
+                    const index32& stride, unsigned steps, unsigned lanes) {
+    const auto all_steps = [&] {
+        for (unsigned step = 0; step < steps; ++step)
+            c.evaluate(body, row, first + step * stride, lanes);
+    };
+    c.past_first_column([&] { steps == 1 ? all_steps() : c.with_stores_last(all_steps); });
+}
+
+/// How many packets a turn of a CPU's loop takes. Light work on narrow elements takes a whole line of the
+/// cache, or it would wait for the loop itself.
+unsigned cpu_steps(const traits& found, unsigned lanes) {
+    constexpr std::size_t line_bytes = 64;
+    if (lanes != max_lanes || found.has_maths || found.has_loops || found.has_divergent_loops ||
+        found.cost > 32)
+        return 1;
+    return unsigned(divide_up(line_bytes, lanes * found.widest));
+}
+
 void map_on_cpu(call& c, std::string_view name, const fragment& body, const traits& found) {
     const shape extent = found.extent;
     const unsigned lanes = lanes_for(found, c.plan());
-    const bool streams =
-        streaming_pays(extent.size(), lanes, found, c.plan()) && extent.cols >= 8 * cpu_granule;
+    const bool long_rows = extent.cols >= 8 * cpu_granule;
+    const bool streams = long_rows && streaming_pays(extent.size(), lanes, found, c.plan());
+    const unsigned steps = long_rows || extent.rows == 1 ? cpu_steps(found, lanes) : 1;
     const chunks cut(extent, cpu_items_for(extent.size(), found, c.plan()), cpu_granule);
     const chunk_loop loop(extent, cut);
     const std::optional<row_shift> shift =
         streams ? std::optional(row_shift(c.align_to_store(lanes, true), extent.rows == 1)) : std::nullopt;
-    c.launch(name, {lanes, streams}, cut.items, 1, [&] {
+    c.launch(name, {lanes, steps, streams}, cut.items, 1, [&] {
         loop.run([&](const position& /*unit*/, const position& row, const position& begin,
                      const position& end) {
             if (lanes == 1)
@@ -45,10 +66,9 @@ void map_on_cpu(call& c, std::string_view name, const fragment& body, const trai
             const position first =
                 shift ? named("first", metakern::min(from + (0U - from - shift->of(row, lanes)) % lanes, end))
                       : from;
-            const position last = named("last", end - (end - first) % lanes);
-            c.past_first_column([&] {
-                for_(first, last, lanes, [&](const position& col) { c.evaluate(body, row, col, lanes); });
-            });
+            const position last = named("last", end - (end - first) % (lanes * steps));
+            for_(first, last, lanes * steps,
+                 [&](const position& col) { evaluate_steps(c, body, row, col, lanes, steps, lanes); });
             if (!has_head)
                 return for_(last, end, [&](const position& col) { c.evaluate(body, row, col); });
             // One loop serves both edges, so that the scalar code is compiled once.
@@ -69,16 +89,6 @@ unsigned gpu_steps(const traits& found, unsigned lanes) {
     const std::size_t usual = lanes == 1 ? 64 : 32;
     const std::size_t bytes = !found.updates_in_place ? usual : lanes > 4 ? 256 : lanes == 1 ? 128 : usual;
     return unsigned(std::clamp<std::size_t>(bytes / (lanes * std::max<std::size_t>(found.bytes, 1)), 1, 8));
-}
-
-/// Evaluates `steps` packets, `stride` columns apart. None may hold the first column, if that differs.
-void evaluate_steps(call& c, const fragment& body, const position& row, const position& first,
-                    const index32& stride, unsigned steps, unsigned lanes) {
-    const auto all_steps = [&] {
-        for (unsigned step = 0; step < steps; ++step)
-            c.evaluate(body, row, first + step * stride, lanes);
-    };
-    c.past_first_column([&] { steps == 1 ? all_steps() : c.with_stores_last(all_steps); });
 }
 
 /// The first groups take tiles of packets. Further ones take what lies before and after, one element to a

@@ -23,14 +23,14 @@ struct run_pair {
 };
 
 /// Where the left run stands once the merge has produced `cut - parts[0]` elements.
-any find_cut(sort_pass& p, reader read, const run_parts& parts, const any& cut) {
+any find_cut(sort_pass& p, reader read_left, reader read_right, const run_parts& parts, const any& cut) {
     const any right_size = parts[3] - parts[2];
     var<dynamic> low("low", parts[0] + (metakern::max(cut - parts[0], right_size) - right_size));
     var<dynamic> high("high", metakern::min(cut, parts[1]));
     while_([&] { return low < high; },
            [&] {
                const any middle = named("middle", (low + high) >> 1);
-               const any right_first = p.less(read(parts[2] + (cut - 1U - middle)), read(middle));
+               const any right_first = p.less(read_right(parts[2] + (cut - 1U - middle)), read_left(middle));
                low = select(right_first, low, middle + 1U);
                high = select(right_first, middle, high);
            });
@@ -70,74 +70,121 @@ private:
     variables a_, b_;
 };
 
-/// Merges `parts` into [first, last), from both ends at once, since each step waits for the load before it.
-/// As many steps as the shorter run has elements need no test of bounds.
-void merge_from_both_ends(sort_pass& p, const run_parts& parts, const position& first, const position& last) {
-    const auto read = [&](const position& i) { return held("item", p.load(i)); };
-    // Runs that only need to change places do so here, and are then in order.
-    var<bool> swaps("swaps", false);
-    if_(parts[0] < parts[1] && parts[2] < parts[3],
-        [&] { swaps = p.less(read(parts[3] - 1U), read(parts[0])); });
-    var<std::size_t> left("left", select(swaps, parts[2], parts[0]));
-    var<std::size_t> left_end("left_end", select(swaps, parts[3], parts[1]));
-    var<std::size_t> right("right", select(swaps, parts[0], parts[2]));
-    var<std::size_t> right_end("right_end", select(swaps, parts[1], parts[3]));
-    var<std::size_t> front("front", first);
-    var<std::size_t> back("back", last);
-    const auto copy = [&](const position& begin, const position& count) {
-        for_(position(0U), count, [&](const position& k) { p.store(front + k, p.load(begin + k)); });
-        front += count;
+/// Merges two runs on one core. Each step waits for the load before it, so it works from both ends at once.
+class two_ended_merger {
+public:
+    two_ended_merger(sort_pass& p, const run_parts& parts, const position& first, const position& last)
+        : p_(p), parts_(parts), first_(first), left_{true, {"left", parts[0]}, {"left_end", parts[1]}},
+          right_{false, {"right", parts[2]}, {"right_end", parts[3]}}, front_("front", first),
+          back_("back", last) {}
+
+    void merge() {
+        const auto both_remain = [&] { return left_.begin < left_.end && right_.begin < right_.end; };
+        const auto precedes = [&](const run& a, const run& b) { return comes_first(a, a.end - 1U, head(b)); };
+        if_(both_remain(), [&] { if_(precedes(right_, left_), [&] { take_rest(right_); }); });
+        // The longer no stretch is found, the more rarely one is looked for.
+        var<std::size_t> patience("patience", stretch / 2);
+        while_(both_remain, [&] {
+            if_(precedes(left_, right_), [] { break_(); });
+            if_(shorter() > stretch, [&] {
+                if_(take_stretches() >= stretch / 2, [&] {
+                    patience = stretch / 2;
+                    continue_();
+                });
+            });
+            const position steps = named("steps", metakern::min(shorter(), patience));
+            take_from_both_ends(steps);
+            patience += steps;
+        });
+        // Where both ends took the same element, the runs are left as they lie.
+        if_(left_.begin > left_.end || right_.begin > right_.end, [&] {
+            front_ = first_;
+            left_.begin = parts_[0];
+            left_.end = parts_[1];
+            right_.begin = parts_[2];
+            right_.end = parts_[3];
+        });
+        take_rest(left_);
+        take_rest(right_);
+    }
+
+private:
+    static constexpr unsigned stretch = 16;
+
+    struct run {
+        bool is_left;
+        var<std::size_t> begin, end;
     };
-    const auto step = [&](const position& k) {
-        const leaves a = read(left);
-        const leaves b = read(right);
-        const leaves y = read(left_end - 1U);
-        const leaves z = read(right_end - 1U);
-        const val<bool> right_first = named("right_first", p.less(b, a));
-        const val<bool> left_last = named("left_last", p.less(z, y));
-        p.store(front + k, choose(right_first, b, a));
-        p.store(back - 1U - k, choose(left_last, y, z));
-        left += !right_first;
-        right += right_first;
-        left_end -= left_last;
-        right_end -= !left_last;
-    };
-    // A stretch that comes from one run is copied. The longer none is found, the more rarely one is looked
-    // for.
-    constexpr unsigned stretch = 16;
-    var<std::size_t> patience("patience", stretch);
-    while_([&] { return left < left_end && right < right_end; },
-           [&] {
-               if_(!p.less(read(right), read(left_end - 1U)), [] { break_(); }); // the rest is in order
-               const position shorter = named("shorter", metakern::min(left_end - left, right_end - right));
-               if_(shorter > stretch, [&] {
-                   const val<bool> from_left =
-                       named("from_left", !p.less(read(right), read(left + (stretch - 1))));
-                   if_(from_left || p.less(read(right + (stretch - 1)), read(left)), [&] {
-                       copy(named("source", select(from_left, left, right)), stretch);
-                       left += select(from_left, stretch, 0U);
-                       right += select(from_left, 0U, stretch);
-                       patience = stretch / 2;
-                       continue_();
-                   });
-               });
-               const position steps = named("steps", metakern::min(shorter, patience));
-               for_(position(0U), steps, step);
-               front += steps;
-               back -= steps;
-               patience += steps;
-           });
-    // Where both ends took the same element, the runs are left as they lie.
-    if_(left > left_end || right > right_end, [&] {
-        front = first;
-        left = parts[0];
-        left_end = parts[1];
-        right = parts[2];
-        right_end = parts[3];
-    });
-    copy(left, left_end - left);
-    copy(right, right_end - right);
-}
+
+    leaves read(const run& r, const position& i) {
+        return held("item", r.is_left ? p_.load(i) : p_.load_right(i));
+    }
+    leaves head(const run& r) { return read(r, r.begin); }
+    position shorter() { return metakern::min(left_.end - left_.begin, right_.end - right_.begin); }
+
+    /// Whether a run's element `i` goes before an element of the other run.
+    val<bool> comes_first(const run& r, const position& i, const leaves& other) {
+        return r.is_left ? !p_.less(other, read(r, i)) : p_.less(read(r, i), other);
+    }
+
+    /// Copies `copied` elements to the front, of which `kept` stay there.
+    void take(run& r, const position& copied, const position& kept) {
+        for_(position(0U), copied, [&](const position& k) { p_.store(front_ + k, read(r, r.begin + k)); });
+        front_ += kept;
+        r.begin += kept;
+    }
+
+    void take_rest(run& r) {
+        const position rest = named("rest", r.end - r.begin);
+        take(r, rest, rest);
+    }
+
+    /// Takes a whole stretch of one run, or else of each as much as comes before the other. Both must be
+    /// longer than a stretch. Returns how many elements it took.
+    position take_stretches() {
+        const position before = named("before", front_);
+        const auto whole_or = [&](run& r, const run& other, const auto& otherwise) {
+            if_(comes_first(r, r.begin + (stretch - 1), head(other)), [&] {
+                take(r, stretch, stretch);
+            }).else_(otherwise);
+        };
+        const auto part = [&](run& r, const run& other) {
+            const leaves limit = head(other);
+            var<std::uint32_t> count("count", 0U);
+            for_(0U, stretch, [&](const index32& k) { count += comes_first(r, r.begin + k, limit); });
+            take(r, stretch, count);
+        };
+        whole_or(left_, right_,
+                 [&] { whole_or(right_, left_, [&] { part(left_, right_), part(right_, left_); }); });
+        return front_ - before;
+    }
+
+    /// As many steps as the shorter run has elements need no test of bounds, and no branch.
+    void take_from_both_ends(const position& steps) {
+        for_(position(0U), steps, [&](const position& k) {
+            const leaves a = head(left_);
+            const leaves b = head(right_);
+            const leaves y = read(left_, left_.end - 1U);
+            const leaves z = read(right_, right_.end - 1U);
+            const val<bool> right_first = named("right_first", p_.less(b, a));
+            const val<bool> left_last = named("left_last", p_.less(z, y));
+            p_.store(front_ + k, choose(right_first, b, a));
+            p_.store(back_ - 1U - k, choose(left_last, y, z));
+            left_.begin += !right_first;
+            right_.begin += right_first;
+            left_.end -= left_last;
+            right_.end -= !left_last;
+        });
+        front_ += steps;
+        back_ -= steps;
+    }
+
+    sort_pass& p_;
+    run_parts parts_;
+    position first_;
+    run left_, right_;
+    var<std::size_t> front_, back_;
+};
 
 /// Sorts the first `count` items by exchanges of neighbours, which is stable.
 void sort_in_registers(sort_pass& p, std::vector<leaves>& items, const any& count) {
@@ -187,11 +234,11 @@ public:
           cuts_(local_array<std::uint32_t>(l.group, "cuts")),
           disagree_(local_array<std::uint32_t>(1, "disagree")) {}
 
-    /// `source(k)` is the position of the tile's element k.
-    void load(detail::function_ref<position(const index32&)> source) {
+    /// `read(k)` is the tile's element k.
+    void load(detail::function_ref<leaves(const index32&)> read) {
         std::vector<leaves> loaded;
         for (unsigned k = 0; k < l_.items; ++k)
-            loaded.push_back(held("loaded", p_.load(source(metakern::min(striped(k), filled_ - 1U)))));
+            loaded.push_back(held("loaded", read(metakern::min(striped(k), filled_ - 1U))));
         for (unsigned k = 0; k < l_.items; ++k)
             tile_.set(striped(k), loaded[k]);
         if_(lid_ == 0U, [&] { disagree_[0] = 0U; });
@@ -211,7 +258,7 @@ public:
         const auto read = [&](const any& k) { return tile_.get(k); };
         const index32 from = named("from", cut(0));
         const index32 to = named("to", cut(1));
-        const index32 own = find_cut(p_, read, runs.parts(), from);
+        const index32 own = find_cut(p_, read, read, runs.parts(), from);
         cuts_[lid_] = own;
         local_barrier();
         const index32 following =
@@ -284,7 +331,7 @@ void sort_runs(const detail::sort_request& request, const detail::combiner& less
                         });
         }
         shared_tile tile(p, l);
-        tile.load([&](const index32& k) { return tile.first() + k; });
+        tile.load([&](const index32& k) { return p.load(tile.first() + k); });
         tile.sort_own_items();
         for_(0U, unsigned(std::countr_zero(l.group)), [&](const index32& round) {
             const index32 begin = named("begin", (tile.lid() >> (round + 1U) << (round + 1U)) * l.items);
@@ -299,11 +346,12 @@ void sort_runs(const detail::sort_request& request, const detail::combiner& less
 }
 
 /// Merges each `span` elements, of which the first `left` are one run. A span is a whole number of pieces, or
-/// the reverse, or all there is.
-void merge_pass(const detail::sort_request& request, const detail::combiner& less, const layout& given,
-                unsigned from, std::size_t left, std::size_t span_size, overlap handling) {
-    sort_pass p(request, from, 1 - from, &less, handling);
-    const layout l = given.group != 0 ? given : choose_layout(request, p.c.plan());
+/// the reverse, or all there is. A pass that is of no sort merges two of the user's ranges.
+void merge_pass(const detail::sort_request& request, const detail::combiner& less,
+                const std::optional<layout>& of_sort, unsigned from, std::size_t left,
+                std::size_t span_size) {
+    sort_pass p(request, from, 1 - from, &less, !of_sort);
+    const layout l = of_sort ? *of_sort : choose_layout(request, p.c.plan());
     const std::size_t pieces = divide_up(request.size, l.piece);
     const position piece = argument(l.piece, "piece");
     const position left_size = argument(left, "left_size");
@@ -311,7 +359,11 @@ void merge_pass(const detail::sort_request& request, const detail::combiner& les
     const span<std::uint64_t> cuts(p.c.scratch("cuts", kind::uint64, pieces).node());
     const stamped_words disagreement = p.c.stamped(1);
     const auto stamp = [&] { return position(disagreement.stamp) << 32; };
-    const auto read = [&](const any& i) { return p.load(i); };
+    const auto cut_at = [&](const run_pair& runs, const position& cut) {
+        return find_cut(
+            p, [&](const any& i) { return p.load(i); }, [&](const any& i) { return p.load_right(i); },
+            runs.parts(), cut);
+    };
     const auto runs_at = [&](const position& i) {
         const position begin = named("begin", i - i % pair_size);
         return run_pair{begin, named("middle", metakern::min(begin + left_size, p.size)),
@@ -323,10 +375,9 @@ void merge_pass(const detail::sort_request& request, const detail::combiner& les
             if_(first < p.size, [&] {
                 const run_pair runs = runs_at(first);
                 const position last = named("last", metakern::min(first + piece, runs.end));
-                const position own = find_cut(p, read, runs.parts(), first);
+                const position own = cut_at(runs, first);
                 cuts[global_id()] = own;
-                if_(find_cut(p, read, runs.parts(), last) - own > last - first,
-                    [&] { disagreement.words[0] = stamp(); });
+                if_(cut_at(runs, last) - own > last - first, [&] { disagreement.words[0] = stamp(); });
             });
         });
     }
@@ -346,7 +397,7 @@ void merge_pass(const detail::sort_request& request, const detail::combiner& les
             return for_(global_id() * piece, end, pair_size, [&](const position& first) {
                 const run_pair runs = runs_at(first);
                 const position last = named("last", metakern::min(end, runs.end));
-                merge_from_both_ends(p, bounds_of(global_id(), runs, first, last), first, last);
+                two_ended_merger(p, bounds_of(global_id(), runs, first, last), first, last).merge();
             });
         }
         shared_tile tile(p, l);
@@ -354,7 +405,8 @@ void merge_pass(const detail::sort_request& request, const detail::combiner& les
             bounds_of(group_id(), runs_at(tile.first()), tile.first(), tile.first() + tile.filled());
         const index32 left_count = named("left_count", index32(bounds[1] - bounds[0]));
         tile.load([&](const index32& k) {
-            return position(select(k < left_count, bounds[0], bounds[2] - left_count) + k);
+            const val<bool> from_left = k < left_count;
+            return p.load_either(from_left, select(from_left, bounds[0], bounds[2] - left_count) + k);
         });
         tile.merge({index32(0U), left_count, tile.filled()});
         tile.store();
@@ -388,12 +440,12 @@ void detail::merge_sort(const sort_request& request, combiner less) {
     unsigned side = unsigned(std::bit_width(skeleton::divide_up(request.size, l.run) - 1)) % 2;
     sort_runs(request, less, l, side);
     for (std::size_t run = l.run; run < request.size; run *= 2, side = 1 - side)
-        merge_pass(request, less, l, side, run, 2 * run, overlap::benign);
+        merge_pass(request, less, l, side, run, 2 * run);
 }
 
 void detail::merge_pair(const sort_request& request, std::size_t left, combiner less) {
     if (request.size != 0)
-        merge_pass(request, less, skeleton::layout{}, 0, left, request.size, overlap::resolve);
+        skeleton::merge_pass(request, less, std::nullopt, 0, left, request.size);
 }
 
 } // namespace metakern

@@ -32,7 +32,7 @@ std::optional<unsigned> radix_sort_from_source(const sort_request& request, type
 /// Whether the comparator has captured the memory that is being sorted.
 bool order_reads_elements(const sort_request& request, combiner less);
 void merge_sort(const sort_request& request, combiner less);
-/// Merges the first `left` elements of side 0 with the rest, into side 1.
+/// Merges side 0, which has the first `left` positions, and the source, which has the rest, into side 1.
 void merge_pair(const sort_request& request, std::size_t left, combiner less);
 
 /// The comparator of elements whose keys `key_of` gives.
@@ -183,11 +183,9 @@ void merge(const A& a, const B& b, Out&& out, const Compare& compare = {}) {
     const auto& right = detail::as_range(b);
     auto&& to = detail::as_output(out);
     detail::check_room(left.size() + right.size(), to.size());
-    const auto load = [&](unsigned /*side*/, const position& i) {
-        const position split = argument(left.size(), "split");
-        return val<T>(select(
-                          i < split, [&] { return detail::load_at(left, i); },
-                          [&] { return detail::load_at(right, i - split); }))
+    const auto load = [&](unsigned side, const position& i) {
+        return (side == 0 ? val<T>(detail::load_at(left, i))
+                          : val<T>(detail::load_at(right, i - argument(left.size(), "split"))))
             .metakern_node;
     };
     const auto store = [&](unsigned /*side*/, const position& i, const detail::handle& x) {
