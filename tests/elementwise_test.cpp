@@ -320,6 +320,29 @@ TEST_CASE("a clamped index that wraps around is read lane by lane") {
     CHECK(read.to_host() == tabulate(64, [&](size_t i) { return float(index(i)); }));
 }
 
+TEST_CASE("gather and scatter reach all over a large array, from a slice of indices") {
+    const size_t size = scaled(400009);
+    const size_t n = size / 8;
+    const auto host = tabulate(size, [](size_t i) { return padded{int8_t(i), double(i), int16_t(i >> 3U)}; });
+    // The first half rises by one, and the rest leaps.
+    auto order = tabulate(n + 3, [&](size_t i) { return int(i < n / 2 ? i : n + i * 7919 % (7 * n)); });
+    const auto indices = [&] { return mk::vector(order).slice(3, n); };
+    mk::vector<padded> table(host);
+    mk::vector<padded> picked(n);
+    mk::gather(indices(), table, picked);
+    CHECK(picked.to_host() == tabulate(n, [&](size_t i) { return host[order[i + 3]]; }));
+
+    mk::fill(table, padded{});
+    mk::scatter(picked, indices(), table);
+    std::vector<padded> expected(size);
+    for (size_t i = 3; i < order.size(); ++i)
+        expected[order[i]] = host[order[i]];
+    CHECK(table.to_host() == expected);
+
+    order[n * 3 / 4] = -5;
+    check_error([&] { mk::gather(indices(), table, picked); }, {"index -5"});
+}
+
 TEST_CASE("adjacent_difference, gather and scatter") {
     mk::vector<int> v{1, 4, 9, 16};
     mk::adjacent_difference(v, v);

@@ -65,6 +65,10 @@ any load_shared(const span<dynamic>& array, const position& i);
 void store_shared(const span<dynamic>& array, const position& i, const any& x);
 /// @}
 
+/// Starts to bring an element into a CPU's second cache. `i` may be out of range. It needs a schedule with
+/// stream_bytes.
+void prefetch(const span<dynamic>& array, const position& i);
+
 /// Calls among the 32 work-items of a warp, all of which must take part. They need schedule::warps.
 namespace warp {
 /// The number of lanes, each a work-item.
@@ -118,6 +122,13 @@ struct phase {
     friend bool operator==(const phase&, const phase&) = default;
 };
 
+/// A fragment's access to `array[indices[first + col]]`.
+struct indirection {
+    span<dynamic> array;   ///< what is gathered from, or scattered to
+    span<dynamic> indices; ///< integers, which can be read for every column
+    position first;        ///< the index of column 0 lies here
+};
+
 /// What call::stamped() returns.
 struct stamped_words {
     span<std::uint64_t> words; ///< at least as many as were asked for; the queue reuses them
@@ -166,6 +177,9 @@ public:
     void coalesce_struct_stores();
     /// Makes a CPU fetch ahead of each packet that is read.
     void prefetch_inputs();
+    /// A vector's indirections into arrays that are too large for the cache. None where prefetch() is
+    /// lacking.
+    std::vector<indirection> far_indirections();
     /// Where the aligned inputs would flush the cache, lets a fixed share of them stay for the next call.
     void keep_inputs_in_cache();
 

@@ -2,6 +2,8 @@
 
 #include "builder/helper.hpp"
 
+#include <metakern/skeleton.hpp>
+
 #include <fmt/format.h>
 
 namespace metakern::detail {
@@ -240,3 +242,15 @@ void store_packet(recorder& r, vendor target, node_id array, node_id index, node
 }
 
 } // namespace metakern::detail
+
+void metakern::skeleton::prefetch(const span<dynamic>& array, const position& i) {
+    using namespace detail;
+    recorder& r = active();
+    const position offset = i * literal(detail::type_of(array.node()).size());
+    const std::string source = R"(void mk_prefetch(global const void* array, ulong offset) {
+    __builtin_prefetch((global const char*)((size_t)array + offset), 0, 2);
+}
+)";
+    call_helper(r, "mk_prefetch", {}, effect::some, source,
+                {r.take(array.node()), r.take(offset.metakern_node)});
+}

@@ -105,6 +105,22 @@ bool align_all(call_state& call, phase wanted, unsigned lanes,
     return true;
 }
 
+/// The access that reads the index of `a`, at each column from the next element. Only a check of bounds and
+/// conversions may lie between them.
+const access* indices_of(const call_state& call, const access& a) {
+    const tape& code = call.trace.code;
+    if (code[a.load].op != opcode::load)
+        return nullptr;
+    node_id index = code.operand(a.load, 1);
+    while (code[index].op == opcode::cast || code[index].op == opcode::select)
+        index = code.operand(index, code[index].op == opcode::select ? 1 : 0);
+    const auto found = std::ranges::find(call.found.accesses, index, &access::load);
+    return found != call.found.accesses.end() && found->is_affine && found->index.per_col == 1 &&
+                   code[index].type.is_integer() && (code[index].flags & flag::in_range) != 0
+               ? &*found
+               : nullptr;
+}
+
 /// Replays the fragment with `inputs`, and then with `more`.
 leaves replay(call_state& call, const fragment& f, std::vector<wide> inputs,
               std::initializer_list<std::span<const any>> more, unsigned lanes) {
@@ -325,6 +341,26 @@ void call::prefetch_inputs() {
         if (!a.writes && is_consecutive(a))
             state_->trace.code.nodes[a.load].flags |= flag::streaming;
     }
+}
+
+std::vector<indirection> call::far_indirections() {
+    constexpr std::size_t far_bytes = std::size_t{8} << 20U;
+    recorder& r = state_->trace;
+    const auto array_of = [&](const access& a) { return span<dynamic>(r.wrap(r.bound.slots[a.slot].node)); };
+    std::vector<indirection> all;
+    if (state_->plan.stream_bytes == 0 || state_->traits.extent.rows != 1)
+        return all;
+    for (const access& a : state_->found.accesses) {
+        const binding& slot = r.bound.slots[a.slot];
+        const access* indices =
+            slot.count * slot.element.size() < far_bytes ? nullptr : indices_of(*state_, a);
+        if (indices == nullptr)
+            continue;
+        r.code.nodes[a.load].flags |= flag::streaming; // the key must tell which they are
+        all.push_back({array_of(a), array_of(*indices),
+                       metakern::argument(std::size_t(indices->index.base), "first_index")});
+    }
+    return all;
 }
 
 void call::keep_inputs_in_cache() {

@@ -46,6 +46,29 @@ unsigned cpu_steps(const traits& found, unsigned lanes) {
     return unsigned(divide_up(line_bytes, lanes * found.widest));
 }
 
+/// Evaluates the columns [begin, end) one by one. Where their indices leap about, it fetches what they point
+/// to far earlier than the core would by itself.
+void evaluate_fetching_ahead(call& c, const fragment& body, std::span<const indirection> far,
+                             const position& begin, const position& end) {
+    constexpr unsigned ahead = 96;
+    constexpr unsigned block = 1024;
+    const auto index_at = [](const indirection& way, const position& col) {
+        return position(way.indices[way.first + col]);
+    };
+    for_(begin, end, block, [&](const position& first) {
+        const position last = named("last", metakern::min(first + block, end));
+        const position reach =
+            index_at(far[0], metakern::min(first + 8U, last - 1U)) - index_at(far[0], first);
+        if_(metakern::min(reach, 0U - reach) > block && last + ahead <= end, [&] {
+            for_(first, last, [&](const position& col) {
+                for (const indirection& way : far)
+                    prefetch(way.array, index_at(way, col + ahead));
+                c.evaluate(body, 0U, col);
+            });
+        }).else_([&] { for_(first, last, [&](const position& col) { c.evaluate(body, 0U, col); }); });
+    });
+}
+
 void map_on_cpu(call& c, std::string_view name, const fragment& body, const traits& found) {
     const shape extent = found.extent;
     const unsigned lanes = lanes_for(found, c.plan());
@@ -56,9 +79,12 @@ void map_on_cpu(call& c, std::string_view name, const fragment& body, const trai
     const chunk_loop loop(extent, cut);
     const std::optional<row_shift> shift =
         streams ? std::optional(row_shift(c.align_to_store(lanes, true), extent.rows == 1)) : std::nullopt;
+    const std::vector<indirection> far = lanes == 1 ? c.far_indirections() : std::vector<indirection>();
     c.launch(name, {lanes, steps, streams}, cut.items, 1, [&] {
         loop.run([&](const position& /*unit*/, const position& row, const position& begin,
                      const position& end) {
+            if (!far.empty())
+                return evaluate_fetching_ahead(c, body, far, begin, end);
             if (lanes == 1)
                 return for_(begin, end, [&](const position& col) { c.evaluate(body, row, col); });
             const bool has_head = shift || found.first_differs;
