@@ -123,6 +123,36 @@ TEST_CASE("a slice is folded whole at every offset, in packets or not, in any or
     }
 }
 
+TEST_CASE("an operator takes the faster order only if it commutes") {
+    const auto host = random_values<int16_t>(scaled(70001));
+    const mk::vector<int16_t> v(host);
+    const auto is_reordered = [&](const auto& op) {
+        int16_t result = 0;
+        const std::string source = mk::source_of([&] { result = mk::reduce(v, int16_t{1}, op); });
+        CHECK(result == std::accumulate(host.begin(), host.end(), int16_t{1},
+                                        [&](int16_t x, int16_t y) { return int16_t(op(x, y)); }));
+        return source == mk::source_of([&] { mk::reduce(v, int16_t{1}, mk::commutative(op)); });
+    };
+    CHECK(is_reordered([](auto x, auto y) { return y ^ x; }));
+    CHECK(is_reordered([](auto x, auto y) { return mk::max(x, y); }));
+    CHECK(is_reordered([](auto x, auto y) { return mk::select(y < x, y, x); }));
+    CHECK(!is_reordered([](auto x, auto /*y*/) { return x | x; })); // NOLINT(misc-redundant-expression)
+    CHECK(!is_reordered([](auto x, auto y) { return mk::select(x == y, x, y); }));
+    // Elements that differ have equal keys, and the first of them must win.
+    CHECK(!is_reordered(
+        [](auto x, auto y) { return mk::select(mk::cast<int8_t>(y) < mk::cast<int8_t>(x), y, x); }));
+
+    using pair = std::pair<uint8_t, int16_t>;
+    const auto pairs = tabulate(host.size(), [&](size_t i) { return pair(uint8_t(host[i] >> 8), host[i]); });
+    const auto by_first = [](auto x, auto y) {
+        const auto later = mk::get<0>(y) > mk::get<0>(x);
+        return mk::make<pair>(mk::max(mk::get<0>(x), mk::get<0>(y)),
+                              mk::select(later, mk::get<1>(y), mk::get<1>(x)));
+    };
+    CHECK(mk::reduce(mk::vector(pairs), pair{}, by_first) ==
+          *std::ranges::max_element(pairs, {}, &pair::first));
+}
+
 TEST_CASE("an operator never sees a value that is not in the range") {
     const auto gcd = [](auto a, auto b) {
         mk::var<int> x = a;

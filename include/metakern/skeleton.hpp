@@ -152,6 +152,9 @@ public:
     /// Records a function of up to four values.
     fragment record(std::initializer_list<type> inputs, detail::traced_body body);
 
+    /// Whether a function of two values is seen to give the same result in either order.
+    [[nodiscard]] bool commutes(const fragment& op) const;
+
     /// Call once, after the last fragment. Picks the queue, brings host operands to the device and resolves
     /// overlap.
     const traits& prepare(shape extent, overlap handling, bool may_transpose);

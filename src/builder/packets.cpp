@@ -100,25 +100,27 @@ void store_through_warp(recorder& r, node_id array, node_id index, node_id packe
 }
 
 /// PoCL's vload reads a packet in small pieces. And a CPU's own prefetcher loses track when the compiler
-/// shuffles an unrolled loop's loads, unless a prefetch `ahead` bytes on comes with each.
-node_id load_whole(recorder& r, node_id array, node_id index, type packet, std::optional<std::size_t> ahead,
-                   bool backwards) {
+/// shuffles an unrolled loop's loads, so one that reads `ahead` asks for each line itself.
+node_id load_whole(recorder& r, node_id array, node_id index, type packet, bool ahead, bool backwards) {
+    constexpr std::size_t ahead_bytes = 2048;
+    constexpr std::size_t line_bytes = 64;
     const std::string name = fmt::format("mk_{}_{}",
                                          !ahead      ? "load"
                                          : backwards ? "read_backwards"
                                                      : "read_ahead",
                                          packet.name());
     const std::size_t element_bytes = packet.with_lanes(1).size();
+    std::string prefetches;
+    for (std::size_t line = 0; ahead && line < packet.size(); line += line_bytes)
+        prefetches += fmt::format("    __builtin_prefetch(array + i {} {});\n", backwards ? '-' : '+',
+                                  (ahead_bytes + line) / element_bytes);
     const std::string source = fmt::format(
         R"({0} {1}(global const {2}* array, ulong i) {{
     typedef {0} __attribute__((aligned({3}))) misaligned;
 {4}    return *(global const misaligned*)(array + i);
 }}
 )",
-        packet.name(), name, element_name(packet), element_bytes,
-        ahead ? fmt::format("    __builtin_prefetch(array + i {} {});\n", backwards ? '-' : '+',
-                            *ahead / element_bytes)
-              : "");
+        packet.name(), name, element_name(packet), element_bytes, prefetches);
     return call_helper(r, name, packet, effect::none, source, {array, index});
 }
 
@@ -218,9 +220,7 @@ node_id load_packet(recorder& r, vendor target, node_id array, node_id index, ty
     if (aligned && target.nvidia && is_cut_in_fours(packet))
         return load_as_words(r, array, index, packet);
     if (target.pocl_cpu && (reads_ahead || !aligned))
-        return load_whole(r, array, index, packet,
-                          reads_ahead ? std::optional(target.prefetch_bytes) : std::nullopt,
-                          (flags & flag::backwards) != 0);
+        return load_whole(r, array, index, packet, reads_ahead, (flags & flag::backwards) != 0);
     return r.add({opcode::load, packet, 0, std::uint8_t(flags & (flag::aligned | flag::in_range))},
                  {array, index});
 }

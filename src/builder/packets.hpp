@@ -9,8 +9,7 @@ namespace metakern::detail {
 struct vendor {
     bool nvidia = false;
     bool pocl_cpu = false;
-    std::size_t prefetch_bytes = 0; ///< how far a CPU fetches ahead of a read
-    node_id kept_share = 0;         ///< the float share of streaming reads that stays in a GPU's cache
+    node_id kept_share = 0; ///< the float share of streaming reads that stays in a GPU's cache
 };
 
 /// Consecutive elements from `array[index]` on. `flags` say whether they are aligned, or streaming: a load is

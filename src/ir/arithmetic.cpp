@@ -55,10 +55,10 @@ bool compare_literals(operation op, type t, std::uint64_t a, std::uint64_t b) {
 std::optional<node_id> simplified(recorder& r, operation op, node_id a, node_id b) {
     const type t = r.type_of(a);
     for (const auto& [fixed, other] : {std::pair(a, b), std::pair(b, a)}) {
-        if (op >= operation::logical_and && r.code[fixed].op == opcode::literal)
+        if (is_logical(op) && r.code[fixed].op == opcode::literal)
             return (r.code[fixed].data != 0) == (op == operation::logical_and) ? other : fixed;
     }
-    if (op >= operation::equal && r.code[a].op == opcode::literal && r.code[b].op == opcode::literal)
+    if (is_comparison(op) && r.code[a].op == opcode::literal && r.code[b].op == opcode::literal)
         return r.literal_bits(kind::boolean, compare_literals(op, t, r.code[a].data, r.code[b].data) ? 1 : 0);
     if (!t.is_integer())
         return std::nullopt;
@@ -159,11 +159,10 @@ node_id binary(recorder& r, operation op, node_id left, node_id right) {
     const type a = r.type_of(left);
     const type b = r.type_of(right);
     type common = arithmetic_type(a, b);
-    const bool on_bits = op >= operation::remainder && op <= operation::shift_right;
-    if (a.is_struct() || b.is_struct() || (on_bits && common.is_float()))
+    if (a.is_struct() || b.is_struct() || (needs_integers(op) && common.is_float()))
         refuse(r, "this operator", a, b);
     const type truth(kind::boolean, common.lanes());
-    if (op >= operation::logical_and)
+    if (is_logical(op))
         common = truth;
     else if (op == operation::shift_left || op == operation::shift_right)
         common = promoted(a).with_lanes(common.lanes());
@@ -171,7 +170,7 @@ node_id binary(recorder& r, operation op, node_id left, node_id right) {
     right = convert(r, common, right);
     if (const auto simple = simplified(r, op, left, right))
         return *simple;
-    return r.add({opcode::binary, op >= operation::equal ? truth : common, std::uint64_t(op)}, {left, right});
+    return r.add({opcode::binary, is_comparison(op) ? truth : common, std::uint64_t(op)}, {left, right});
 }
 
 node_id select(recorder& r, node_id condition, node_id if_true, node_id if_false) {

@@ -110,12 +110,12 @@ void interior::decide(node_id id) {
     } else if (name == "min" || name == "max") {
         if (const auto first = compare(name == "min" ? operation::less : operation::greater, x[0], x[1]))
             out.same_as = x[*first ? 0 : 1];
-    } else if (op >= operation::logical_and) {
+    } else if (is_logical(op)) {
         for (const unsigned k : {0U, 1U}) {
             if (const std::optional<bool> known = facts_[x[k]].truth; known && !out.same_as)
                 out.same_as = x[*known == (op == operation::logical_and) ? 1 - k : k];
         }
-    } else if (op >= operation::equal) {
+    } else if (is_comparison(op)) {
         out.truth = compare(op, x[0], x[1]);
     } else if (op == operation::logical_not || (n.op == opcode::named && n.type.is_bool())) {
         if (const std::optional<bool> known = facts_[x[0]].truth)

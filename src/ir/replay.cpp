@@ -97,8 +97,7 @@ private:
     /// Records the node again with another type and operands.
     node_id copy(node_id id, type t, std::span<const node_id> inputs) {
         const node n = source_[id];
-        if (n.op == opcode::binary && !t.is_vector() &&
-            (t.is_integer() || operation(n.data) >= operation::logical_and))
+        if (n.op == opcode::binary && !t.is_vector() && (t.is_integer() || is_logical(operation(n.data))))
             return binary(r_, operation(n.data), inputs[0], inputs[1]); // folds constants
         if (n.op == opcode::member)
             return member(r_, inputs[0], unsigned(n.data));
@@ -448,8 +447,7 @@ private:
             default: break;
         }
         // `uniform && varying` stays a guard.
-        if (n.op == opcode::binary && operation(n.data) >= operation::logical_and &&
-            x[0].is == form::uniform) {
+        if (n.op == opcode::binary && is_logical(operation(n.data)) && x[0].is == form::uniform) {
             const bool is_and = operation(n.data) == operation::logical_and;
             const node_id decided = r_.literal_bits(kind::boolean, is_and ? 0 : 1);
             return {form::vector,

@@ -26,7 +26,7 @@ void store(recorder& r, node_id target, operation op, node_id value) {
         const bool shifts = op == operation::shift_left || op == operation::shift_right;
         const type other = r.type_of(value);
         if (t.is_struct() || other.is_struct() || arithmetic_type(t, shifts ? t : other) != t ||
-            (op >= operation::remainder && (t.is_float() || other.is_float())))
+            (needs_integers(op) && (t.is_float() || other.is_float())))
             return store(r, target, operation::none, binary(r, op, target, value));
     }
     value = convert(r, t, value);

@@ -74,7 +74,7 @@ bool tape::can_trap(node_id id) const {
 
 std::size_t tape::first_guarded_operand(node_id id) const {
     const node& n = nodes[id];
-    const bool logical = n.op == opcode::binary && operation(n.data) >= operation::logical_and;
+    const bool logical = n.op == opcode::binary && is_logical(operation(n.data));
     const bool guards = (logical || n.op == opcode::select) && !nodes[operand(id, 0)].type.is_vector();
     return guards ? 1 : operands(id).size();
 }

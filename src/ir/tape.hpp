@@ -176,6 +176,15 @@ constexpr bool opens_block(opcode op) {
 constexpr bool is_loop(opcode op) {
     return op == opcode::counted_loop || op == opcode::loop;
 }
+constexpr bool is_logical(operation op) {
+    return op == operation::logical_and || op == operation::logical_or;
+}
+constexpr bool is_comparison(operation op) {
+    return op >= operation::equal && op <= operation::greater_equal;
+}
+constexpr bool needs_integers(operation op) {
+    return op >= operation::remainder && op <= operation::shift_right;
+}
 constexpr bool is_array(opcode op) {
     return (op >= opcode::buffer && op <= opcode::view) || op == opcode::array_input ||
            op == opcode::private_array;

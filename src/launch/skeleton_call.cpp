@@ -4,6 +4,7 @@
 #include "builder/packets.hpp"
 #include "builder/records.hpp"
 #include "ir/replay.hpp"
+#include "ir/symmetry.hpp"
 #include "launch/launcher.hpp"
 #include "launch/schedule.hpp"
 #include "runtime/settings.hpp"
@@ -133,9 +134,7 @@ leaves replay(call_state& call, const fragment& f, std::vector<wide> inputs,
         inputs.push_back(gather_leaves(r, r.type_of(f.node + 1 + node_id(inputs.size())), lanes, rest));
     }
     const device_state& on = call.on->state().context->device;
-    // AMD's cores run ahead best by themselves, if they are shown the addresses in order.
-    const vendor target{on.is_nvidia, on.is_pocl_cpu,
-                        on.info.name.find("AMD") == std::string::npos ? 2048U : 0U, call.kept_share};
+    const vendor target{on.is_nvidia, on.is_pocl_cpu, call.kept_share};
     replay_options options;
     options.lanes = lanes;
     options.deferred = call.deferred_stores;
@@ -207,6 +206,10 @@ fragment call::record_at(std::initializer_list<type> inputs, traced_body body) {
 
 fragment call::record(std::initializer_list<type> inputs, traced_body body) {
     return record_fragment(state_->trace, {}, 0, inputs, body);
+}
+
+bool call::commutes(const fragment& op) const {
+    return is_symmetric(state_->trace.code, op.node);
 }
 
 const traits& call::prepare(shape extent, overlap handling, bool may_transpose) {

@@ -50,19 +50,20 @@ region run_reduction(const reduce_request& request, void* host) {
         return std::memset(host, 0, request.result.size()), region{};
 
     call c;
+    fragment op;
+    if (request.op != nullptr)
+        op = c.record({request.result, request.result},
+                      [&](std::span<const handle> x) { return (*request.op)(x[0], x[1]); });
+    const bool commutes = request.commutes || c.commutes(op);
     // Teams cannot keep the order of a whole pitched matrix, so it is read as one row, by division.
-    const bool as_one_row = over == segments::whole && !request.commutes && extent.rows > 1;
+    const bool as_one_row = over == segments::whole && !commutes && extent.rows > 1;
     const fragment element = c.record([&](const position& row, const position& col) {
         if (!as_one_row)
             return request.element(row, col);
         const position width = metakern::argument(extent.cols, "width");
         return request.element(col / width, col % width);
     });
-    fragment op;
-    if (request.op != nullptr)
-        op = c.record({request.result, request.result},
-                      [&](std::span<const handle> x) { return (*request.op)(x[0], x[1]); });
-    const bool has_order = !request.commutes || wants_index;
+    const bool has_order = !commutes || wants_index;
     const traits& found = c.prepare(as_one_row ? shape{1, extent.size()} : extent, overlap::benign,
                                     channels == 1 && !(over == segments::whole && has_order));
     if (extent.size() == 0)
@@ -84,7 +85,7 @@ region run_reduction(const reduce_request& request, void* host) {
                         found,
                         {found.extent.rows, found.extent.cols / channels},
                         channels,
-                        request.commutes,
+                        commutes,
                         over == segments::whole,
                         metakern::argument(extent.size() / results, "count"),
                         host != nullptr ? c.mailbox(request.result, results)

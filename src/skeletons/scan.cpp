@@ -43,7 +43,8 @@ void scan_on_cpu(const scan_job& job) {
     call& c = job.c;
     const std::size_t n = job.request.size;
     const unsigned lanes = lanes_for(job.found, c.plan());
-    const unsigned packets = job.found.has_maths ? 1 : job.request.commutes ? 8 : 4;
+    const bool commutes = job.request.commutes || c.commutes(job.op);
+    const unsigned packets = job.found.has_maths ? 1 : commutes ? 8 : 4;
     const std::size_t tile_size =
         std::max<std::size_t>(std::bit_floor(cpu_tile_bytes / job.found.widest), 1024);
     const bool streams = streaming_pays(n, lanes, job.found, c.plan());
@@ -63,7 +64,7 @@ void scan_on_cpu(const scan_job& job) {
             const auto fold = [&](const leaves& a, const leaves& b, unsigned width) {
                 return chain.fold(a, b, width);
             };
-            if (job.request.commutes)
+            if (commutes)
                 loaded = {
                     fold_tree(loaded, [&](const leaves& a, const leaves& b) { return fold(a, b, lanes); })};
             return fold_in_order(loaded, lanes, fold);
