@@ -16,6 +16,10 @@ struct access {
     bool varies = true; ///< from position to position
     affine index;
     bool is_clamped = false; ///< not affine, but it follows `index` between two limits
+
+    [[nodiscard]] bool is_consecutive() const {
+        return is_affine && (index.per_col == 1 || index.per_col == -1);
+    }
 };
 
 class survey {
