@@ -153,6 +153,15 @@ TEST_CASE("an operator takes the faster order only if it commutes") {
           *std::ranges::max_element(pairs, {}, &pair::first));
 }
 
+TEST_CASE("a reduction runs on its range's queue, whatever its operator has captured") {
+    const mk::queue own(mk::default_device());
+    const mk::matrix<int> m(own, 3, 4);
+    const mk::vector<int> zero{0};
+    CHECK(mk::reduce(
+              m, 0, [&](auto x, auto y) { return x + y + zero[0]; }, mk::per_row)
+              .queue() == own);
+}
+
 TEST_CASE("an operator never sees a value that is not in the range") {
     const auto gcd = [](auto a, auto b) {
         mk::var<int> x = a;

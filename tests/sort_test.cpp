@@ -139,6 +139,27 @@ TEST_CASE("merge is stable whatever the length of the stretches that come from o
     }
 }
 
+namespace {
+
+/// Adds up what is stored at each position.
+struct tallied : mk::view_base<tallied, int> {
+    explicit tallied(mk::vector<int>& of) : base(of.view()) {}
+    [[nodiscard]] size_t size() const { return base.size(); }
+    [[nodiscard]] mk::val<int> load(const mk::position& i) const { return base.load(i); }
+    void store(const mk::position& i, const mk::val<int>& x) const { mk::atomic_add(base[i], x); }
+
+    mk::vector_view<int> base;
+};
+
+} // namespace
+
+TEST_CASE("merge stores each element once") {
+    const mk::vector<int> evens(tabulate(4000, [](size_t i) { return int(i / 10 * 2); }));
+    mk::vector<int> out(8000);
+    mk::merge(evens, evens + 1, tallied(out));
+    CHECK(out.to_host() == tabulate(8000, [](size_t i) { return int(i / 10); }));
+}
+
 TEST_CASE("a merge of ranges that are not sorted loses no element") {
     const auto host = random_values<int>(scaled(50021));
     const mk::vector<int> v(host);

@@ -180,9 +180,9 @@ public:
     void coalesce_struct_stores();
     /// Makes a CPU fetch ahead of each packet that is read.
     void prefetch_inputs();
-    /// A vector's indirections into arrays that are too large for the cache. None where prefetch() is
-    /// lacking.
-    std::vector<indirection> far_indirections();
+    /// A vector's indirections into arrays that are too large for the cache; none where prefetch() is
+    /// lacking. It binds their arguments and marks them in the key, so call it before launch().
+    std::vector<indirection> mark_far_indirections();
     /// Where the aligned inputs would flush the cache, lets a fixed share of them stay for the next call.
     void keep_inputs_in_cache();
 

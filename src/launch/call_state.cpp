@@ -43,15 +43,14 @@ const binding* stranger_among(const std::vector<binding>& slots, const context_s
 const queue& preferred_queue(const recorder& trace) {
     if (const queue* chosen = queue_choice::current())
         return *chosen;
-    const queue* first = nullptr;
-    for (const binding& slot : trace.bound.slots) {
-        if (!slot.buffer || !slot.buffer->home)
-            continue;
-        if ((trace.code[slot.node].flags & flag::is_output) != 0)
-            return *slot.buffer->home;
-        first = first != nullptr ? first : &*slot.buffer->home;
+    // An output decides before an input, and that before what a lambda has captured.
+    for (const std::uint8_t role : {flag::is_output, flag::is_input, std::uint8_t{0}}) {
+        for (const binding& slot : trace.bound.slots) {
+            if (slot.buffer && slot.buffer->home && (trace.code[slot.node].flags & role) == role)
+                return *slot.buffer->home;
+        }
     }
-    return first != nullptr ? *first : default_queue();
+    return default_queue();
 }
 
 scoped_call record_touch(function_ref<void(const handle&)> touch) {

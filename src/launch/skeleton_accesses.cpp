@@ -44,8 +44,8 @@ bool align_all(
     return true;
 }
 
-/// The access that reads the index of `a`, at each column from the next element. Only a check of bounds and
-/// conversions may lie between them.
+/// The consecutive access that gives the index of `a`, through conversions and the first arm of any select,
+/// such as a check of bounds. A wrong guess only costs a prefetch.
 const access* indices_of(const call_state& call, const access& a) {
     const tape& code = call.trace.code;
     if (code[a.load].op != opcode::load)
@@ -125,7 +125,7 @@ void call::prefetch_inputs() {
     }
 }
 
-std::vector<indirection> call::far_indirections() {
+std::vector<indirection> call::mark_far_indirections() {
     constexpr std::size_t far_bytes = std::size_t{8} << 20U;
     recorder& r = state_->trace;
     const auto array_of = [&](const access& a) { return span<dynamic>(r.wrap(r.bound.slots[a.slot].node)); };

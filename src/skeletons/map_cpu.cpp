@@ -27,14 +27,19 @@ void evaluate_fetching_ahead(call& c, const fragment& body, std::span<const indi
                              const position& begin, const position& end) {
     constexpr unsigned ahead = 96;
     constexpr unsigned block = 1024;
+    constexpr unsigned sample = 8; // two indices this far apart speak for a block
     const auto index_at = [](const indirection& way, const position& col) {
         return position(way.indices[way.first + col]);
     };
     for_(begin, end, block, [&](const position& first) {
         const position last = named("last", metakern::min(first + block, end));
-        const position reach =
-            index_at(far[0], metakern::min(first + 8U, last - 1U)) - index_at(far[0], first);
-        if_(metakern::min(reach, 0U - reach) > block && last + ahead <= end, [&] {
+        const position nearby = metakern::min(first + sample, last - 1U);
+        position leap = 0U;
+        for (const indirection& way : far) {
+            const position reach = index_at(way, nearby) - index_at(way, first);
+            leap = leap + metakern::min(reach, 0U - reach);
+        }
+        if_(leap > block && last + ahead <= end, [&] {
             for_(first, last, [&](const position& col) {
                 for (const indirection& way : far)
                     prefetch(way.array, index_at(way, col + ahead));
@@ -56,7 +61,7 @@ void map_on_cpu(call& c, std::string_view name, const fragment& body, const trai
     const chunk_loop loop(extent, cut);
     const std::optional<row_shift> shift =
         streams ? std::optional(row_shift(c.align_to_store(lanes, true), extent.rows == 1)) : std::nullopt;
-    const std::vector<indirection> far = lanes == 1 ? c.far_indirections() : std::vector<indirection>();
+    const std::vector<indirection> far = lanes == 1 ? c.mark_far_indirections() : std::vector<indirection>();
     c.launch(name, {lanes, steps, streams}, cut.items, 1, [&] {
         loop.run([&](const position& /*unit*/, const position& row, const position& begin,
                      const position& end) {

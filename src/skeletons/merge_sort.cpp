@@ -227,12 +227,13 @@ void sort_runs(const detail::sort_request& request, const detail::combiner& less
 }
 
 /// Merges each `span` elements, of which the first `left` are one run. A span is a whole number of pieces, or
-/// the reverse, or all there is. A pass that is of no sort merges two of the user's ranges.
+/// the reverse, or all there is. Without a sort's layout, it merges two of the user's ranges.
 void merge_pass(const detail::sort_request& request, const detail::combiner& less,
-                const std::optional<layout>& of_sort, unsigned from, std::size_t left,
+                const std::optional<layout>& sort_layout, unsigned from, std::size_t left,
                 std::size_t span_size) {
-    sort_pass p(request, from, 1 - from, &less, !of_sort);
-    const layout l = of_sort ? *of_sort : choose_layout(request, p.c.plan());
+    const bool two_ranges = !sort_layout;
+    sort_pass p(request, from, 1 - from, &less, two_ranges);
+    const layout l = sort_layout ? *sort_layout : choose_layout(request, p.c.plan());
     const std::size_t pieces = divide_up(request.size, l.piece);
     const position piece = argument(l.piece, "piece");
     const position left_size = argument(left, "left_size");

@@ -54,7 +54,7 @@ region run_reduction(const reduce_request& request, void* host) {
     if (request.op != nullptr)
         op = c.record({request.result, request.result},
                       [&](std::span<const handle> x) { return (*request.op)(x[0], x[1]); });
-    const bool commutes = request.commutes || c.commutes(op);
+    const bool commutes = request.commutes || (request.op != nullptr && c.commutes(op));
     // Teams cannot keep the order of a whole pitched matrix, so it is read as one row, by division.
     const bool as_one_row = over == segments::whole && !commutes && extent.rows > 1;
     const fragment element = c.record([&](const position& row, const position& col) {

@@ -60,17 +60,13 @@ private:
         return r.is_left ? !p_.less(other, read(r, i)) : p_.less(read(r, i), other);
     }
 
-    /// Copies `copied` elements to the front, of which `kept` stay there.
-    void take(run& r, const position& copied, const position& kept) {
-        for_(position(0U), copied, [&](const position& k) { p_.store(front_ + k, read(r, r.begin + k)); });
-        front_ += kept;
-        r.begin += kept;
+    void take(run& r, const position& count) {
+        for_(position(0U), count, [&](const position& k) { p_.store(front_ + k, read(r, r.begin + k)); });
+        front_ += count;
+        r.begin += count;
     }
 
-    void take_rest(run& r) {
-        const position rest = named("rest", r.end - r.begin);
-        take(r, rest, rest);
-    }
+    void take_rest(run& r) { take(r, named("rest", r.end - r.begin)); }
 
     /// Takes a whole stretch of one run, or else of each as much as comes before the other. Both must be
     /// longer than a stretch. Returns how many elements it took.
@@ -78,17 +74,21 @@ private:
         const position before = named("before", front_);
         const auto whole_or = [&](run& r, const run& other, const auto& otherwise) {
             if_(comes_first(r, r.begin + (stretch - 1), head(other)), [&] {
-                take(r, stretch, stretch);
+                take(r, stretch);
             }).else_(otherwise);
         };
         const auto part = [&](run& r, const run& other) {
             const leaves limit = head(other);
             var<std::uint32_t> count("count", 0U);
             for_(0U, stretch, [&](const index32& k) { count += comes_first(r, r.begin + k, limit); });
-            take(r, stretch, count);
+            take(r, count);
         };
-        whole_or(left_, right_,
-                 [&] { whole_or(right_, left_, [&] { part(left_, right_), part(right_, left_); }); });
+        whole_or(left_, right_, [&] {
+            whole_or(right_, left_, [&] {
+                part(left_, right_);
+                part(right_, left_);
+            });
+        });
         return front_ - before;
     }
 
