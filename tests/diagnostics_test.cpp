@@ -102,7 +102,7 @@ TEST_CASE("kernels_of gives the source, log and binary of what ran") {
     REQUIRE(kernels.size() == 2);
     CHECK(kernels[0].name == "reverse");
     CHECK(contains(kernels[1].source, "kernel void fill("));
-    CHECK(contains(kernels[1].annotated_source, "map.cpp:"));
+    CHECK(contains(kernels[1].annotated_source, "skeletons/map_"));
     CHECK(contains(kernels[1].binary, "fill"));
 }
 
