@@ -20,7 +20,7 @@ public:
         while_(both_remain, [&] {
             if_(precedes(left_, right_), [] { break_(); });
             if_(shorter() > stretch, [&] {
-                if_(take_stretches() >= stretch / 2, [&] {
+                if_(take_stretches() >= stretch, [&] {
                     patience = stretch / 2;
                     continue_();
                 });
