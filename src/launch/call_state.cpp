@@ -189,6 +189,8 @@ bool reads_alike(function_ref<void(const handle&)> a, function_ref<void(const ha
 }
 
 bool spans_contexts(function_ref<void(const handle&)> touch) {
+    if (!may_have_several_contexts())
+        return false; // which spares a long expression half of its tracing
     const scoped_call call = record_touch(touch);
     const std::vector<binding>& slots = call->trace.bound.slots;
     const auto first =

@@ -21,7 +21,7 @@ struct process_state {
     std::set<queue_state*> queues;
     std::map<std::pair<cl_context, cl_device_id>, std::weak_ptr<context_state>> contexts;
     std::atomic<void (*)()> drain = nullptr;
-    std::atomic<bool> exiting = false;
+    std::atomic<bool> exiting = false, several_contexts = false;
     pid_t owner = getpid();
 };
 
@@ -76,6 +76,7 @@ std::shared_ptr<context_state> context_for(const device_state& on, const cl::Con
     std::shared_ptr<context_state> context = known.lock();
     if (!context)
         known = context = std::make_shared<context_state>(on, handle);
+    process().several_contexts = process().contexts.size() > 1;
     return context;
 }
 
@@ -175,6 +176,10 @@ void submission::join(cl::CommandQueue& last_queue) {
         check(queue_.handle.enqueueBarrierWithWaitList(&done), "order two queues");
     }
     last_queue = queue_.handle;
+}
+
+bool may_have_several_contexts() {
+    return process().several_contexts;
 }
 
 bool is_exiting() {

@@ -183,6 +183,8 @@ private:
 
 /// Whether the process is ending, so that nothing may be left running.
 bool is_exiting();
+/// False only if all memory and queues share one context.
+bool may_have_several_contexts();
 /// Registers what must finish, after the queues, when the process or the calling thread ends.
 void drain_at_exit(void (*drain)());
 
