@@ -17,7 +17,7 @@ val<bool> ordered(const Compare& compare, const val<A>& a, const val<B>& b) {
         constexpr bool converts =
             !is_standard<Compare, std::less, void> && !is_standard<Compare, std::greater, void>;
         const val<std::conditional_t<converts, B, std::common_type_t<A, B>>> x = a;
-        return !(ascends ? x >= b : x <= b) && !isnan(x);
+        return !((ascends ? x >= b : x <= b) || isnan(x));
     } else {
         return detail::invoke(compare, a, b);
     }
