@@ -3,6 +3,8 @@
 
 #include "support.hpp"
 
+#include <metakern/skeleton.hpp>
+
 // The line numbers below count on this layout.
 // clang-format off
 
@@ -102,7 +104,8 @@ TEST_CASE("kernels_of gives the source, log and binary of what ran") {
     REQUIRE(kernels.size() == 2);
     CHECK(kernels[0].name == "reverse");
     CHECK(contains(kernels[1].source, "kernel void fill("));
-    CHECK(contains(kernels[1].annotated_source, "skeletons/map_"));
+    CHECK(contains(kernels[1].annotated_source,
+                   mk::skeleton::schedule_of(v.queue()).gpu ? "map_gpu.cpp:" : "map_cpu.cpp:"));
     CHECK(contains(kernels[1].binary, "fill"));
 }
 

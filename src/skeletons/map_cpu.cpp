@@ -15,8 +15,9 @@ constexpr std::size_t cpu_granule = 128;
 /// cache, or it would wait for the loop itself.
 unsigned cpu_steps(const traits& found, unsigned lanes) {
     constexpr std::size_t line_bytes = 64;
+    constexpr unsigned light_cost = 32;
     if (lanes != max_lanes || found.has_maths || found.has_loops || found.has_divergent_loops ||
-        found.cost > 32)
+        found.cost > light_cost)
         return 1;
     return unsigned(divide_up(line_bytes, lanes * found.widest));
 }
